@@ -25,10 +25,10 @@ jobs:
       matrix:
         target: [lint, test, e2e]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install the oldest Rust that the workspace supports
