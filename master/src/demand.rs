@@ -23,6 +23,8 @@ pub struct Wanted {
     pub profile: u32,
     /// How many.
     pub count: u32,
+    /// How many of those a waiting stage cannot start without, running ones included; 0 if none waits.
+    pub needed: u32,
     /// Sizes to lay over the submitted settings: those that the program set in code, or a profile's.
     /// A driver can change nothing else about a pod.
     pub settings: BTreeMap<String, String>,
@@ -92,6 +94,7 @@ impl From<&Profile> for Wanted {
         Self {
             profile: profile.id,
             count: profile.count,
+            needed: 0,
             settings: settings.map(|(key, value)| (key.clone(), value.clone())).collect(),
         }
     }
@@ -131,6 +134,7 @@ mod tests {
             let kind = |profile, rng: &mut fastrand::Rng| Wanted {
                 profile,
                 count: rng.u32(0..4),
+                needed: 0,
                 settings: rng.bool().then(|| ("spark.executor.cores".into(), "2".into())).into_iter().collect(),
             };
             let make = |id, kind: &Wanted| Existing { id, profile: kind.profile, shape: kind.shape() };

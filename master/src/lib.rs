@@ -97,6 +97,12 @@ impl Application {
         self.tell(Input::Exited(exit));
     }
 
+    /// Takes an executor back. It gets no more tasks, and appears in [`Demand::released`] once it has finished those
+    /// that it runs. The wanted count stays as it is. Repeats do no harm, and the driver need not be connected.
+    pub fn reclaim(&self, executor: ExecutorId) {
+        self.tell(Input::Reclaim(executor));
+    }
+
     fn tell(&self, input: Input) {
         // A closed application has nobody left to tell.
         let _ = self.inputs.send(input);

@@ -31,6 +31,7 @@ pub(crate) enum Input {
     ExecutorConnected(ExecutorId, Box<Streaming<FromExecutorBatch>>, Outbox<ExecutorOrder>),
     Executor(ExecutorId, Option<Vec<ExecutorEvent>>),
     Exited(ExecutorExited),
+    Reclaim(ExecutorId),
     Close,
 }
 
@@ -118,6 +119,12 @@ impl Session {
                     self.notify(DriverNotice::ExecutorExited(exit));
                 } else {
                     self.untold_exits.insert(exit.executor, exit);
+                }
+            }
+            Input::Reclaim(executor) => {
+                if let Some(scheduler) = &mut self.scheduler {
+                    let leaving = ExecutorLeaving { executor, ..ExecutorLeaving::default() };
+                    scheduler.handle_driver(now, DriverEvent::ExecutorLeaving(leaving));
                 }
             }
             Input::Close => {}
