@@ -6,6 +6,7 @@ use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedReceiver, future::Bo
 use tokio::time::{Instant, sleep, timeout};
 use tonic::{
     Request, Response, Status, Streaming,
+    metadata::AsciiMetadataValue,
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
 };
 use tracing::{info, warn};
@@ -232,7 +233,10 @@ impl Masters {
             .await?;
         let (outbox, batches) = Outbox::open();
         let mut request = Request::new(batches);
-        request.metadata_mut().insert("authorization", format!("Bearer {}", read(&self.token_file)?.trim()).parse()?);
+        let mut token: AsciiMetadataValue = format!("Bearer {}", read(&self.token_file)?.trim()).parse()?;
+        // Or HTTP/2's header table would keep it in the master's memory for as long as the connection lasts.
+        token.set_sensitive(true);
+        request.metadata_mut().insert("authorization", token);
         let client = MasterClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
         Ok(Connection { outbox, inbox: R::call(client, request).await?.into_inner() })
     }

@@ -5,6 +5,8 @@
 
 #[cfg(feature = "grpc")]
 pub mod client;
+#[cfg(feature = "grpc")]
+mod codec;
 pub mod env;
 #[cfg(feature = "grpc")]
 pub mod link;
