@@ -16,7 +16,7 @@ SPARKS := $(shell python3 -c 'from tools import fetch; print(*fetch.SPARK_VERSIO
 PLUGINS := $(SPARKS:%=target/plugins/%.built)
 PLUGIN_SOURCES := $(shell find executor/spark executor/build* protocol/proto -type f)
 
-.PHONY: help demo test lint build binaries fetch image deploy e2e e2e-full bench
+.PHONY: help demo test lint build binaries fleet fetch image deploy e2e e2e-full bench
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -29,7 +29,7 @@ demo: ## Count the lines of a text that contain "the", with `firesteel run`
 test: ## Run the Rust tests, real Spark jobs, and the controller against a real API server
 	cargo build --locked --bins --tests
 	cargo test --locked
-	$(RUN) pytest tests/render tests/controller tests/spark $(ARGS)
+	$(RUN) pytest tests/render tests/controller tests/sharing tests/spark $(ARGS)
 
 lint: ## Check everything but the Scala, which is checked whenever it is compiled here
 	cargo fmt --check
@@ -46,9 +46,11 @@ build: binaries $(PLUGINS) ## Fetch and compile all that image, deploy and e2e n
 
 # Both are static, so that they share one build of their dependencies and need no base image.
 # With --target, the flag stays away from procedural macros.
+BUILD_STATIC := RUSTFLAGS='-C target-feature=+crt-static' \
+  cargo build --release --locked --target $(HOST) -p firesteel -p firesteel-executor
+
 binaries:
-	RUSTFLAGS='-C target-feature=+crt-static' \
-	  cargo build --release --locked --target $(HOST) -p firesteel -p firesteel-executor
+	$(BUILD_STATIC)
 	@headers=$$(readelf --program-headers $(STATIC)/firesteel-executor) && \
 	  case $$headers in *INTERP*) echo 'firesteel-executor is not static' >&2; exit 1; esac
 	install -D -t $(CONTEXT) $(STATIC)/firesteel $(STATIC)/firesteel-executor
@@ -85,8 +87,13 @@ e2e: build ## Test on kind
 	tools/with-cluster.sh $(RUN) pytest tests/kind tests/clients $(ARGS)
 
 e2e-full: build ## Test every supported Spark and Java, Spark's own tests, and more on kind
-	$(RUN) pytest --full -m full tests/spark $(ARGS)
+	$(RUN) pytest --full -m full tests/sharing tests/spark $(ARGS)
 	tools/with-cluster.sh $(RUN) pytest --full tests/kind tests/clients $(ARGS)
 
-bench: build ## Measure firesteel beside stock Spark
+# With the flags and packages of `binaries`, so that no dependency is compiled again.
+fleet: binaries
+	$(BUILD_STATIC) -p firesteel-fleet
+	install -D -t target/release $(STATIC)/firesteel-fleet
+
+bench: build fleet ## Measure firesteel beside stock Spark
 	$(RUN) python -m tests.bench $(ARGS)

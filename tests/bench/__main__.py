@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 
-from tests.bench import cluster, local, report
+from tests.bench import cluster, local, report, scale
 from tests.support import REPOSITORY
 
 LOCAL = {
@@ -15,6 +15,10 @@ LOCAL = {
     "tpch": local.tpch,
     "render": local.render,
     "scheduler": local.scheduler,
+    "burst": scale.burst,
+    "latency": scale.latency,
+    "connections": scale.connections,
+    "queue": scale.queue,
 }
 ON_KIND = {"submission": cluster.submission, "memory": cluster.memory, "kind-tasks": cluster.tasks}
 PARTS = LOCAL | ON_KIND

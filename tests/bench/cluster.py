@@ -21,6 +21,32 @@ from tests.support.local import Runtime, conf_flags, started
 Submit = Callable[[Object], contextlib.AbstractContextManager[object]]
 
 
+def spark_submit(
+    manifest: Object, server: str, kubeconfig: Path, namespace: str, account: str
+) -> None:
+    """Has stock Spark submit what the manifest describes, and returns once the driver exists."""
+    name, spec = manifest["metadata"]["name"], manifest["spec"]
+    conf = spec["sparkConf"] | {
+        "spark.executor.instances": spec["executor"]["instances"],
+        "spark.kubernetes.container.image": spec["image"],
+        "spark.kubernetes.namespace": namespace,
+        "spark.kubernetes.driver.pod.name": f"{name}-driver",
+        "spark.kubernetes.authenticate.driver.serviceAccountName": account,
+        "spark.kubernetes.submission.waitAppCompletion": "false",
+    }
+    runtime = Runtime()
+    command: list[object] = [runtime.home / "bin" / "spark-submit", "--master", f"k8s://{server}"]
+    command += ["--deploy-mode", "cluster", "--name", name, *conf_flags(conf)]
+    command += ["--class", spec["mainClass"]] if "mainClass" in spec else []
+    command += [spec["mainApplicationFile"], *spec["arguments"]]
+    environment = runtime.environment() | {"KUBECONFIG": str(kubeconfig)}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        started(command, Path(folder), environment) as submission,
+    ):
+        submission.wait().check()
+
+
 @dataclass(frozen=True)
 class Submitters:
     cluster: Cluster
@@ -34,31 +60,9 @@ class Submitters:
 
     @contextlib.contextmanager
     def stock(self, manifest: Object) -> Iterator[None]:
-        name, spec = manifest["metadata"]["name"], manifest["spec"]
-        conf = spec["sparkConf"] | {
-            "spark.executor.instances": spec["executor"]["instances"],
-            "spark.kubernetes.container.image": spec["image"],
-            "spark.kubernetes.namespace": self.cluster.namespace,
-            "spark.kubernetes.driver.pod.name": f"{name}-driver",
-            "spark.kubernetes.authenticate.driver.serviceAccountName": "stock",
-            "spark.kubernetes.submission.waitAppCompletion": "false",
-        }
+        name = manifest["metadata"]["name"]
         server = self.cluster.kubectl("config", "view", "--output=jsonpath={..server}")
-        runtime = Runtime()
-        command: list[object] = [
-            runtime.home / "bin" / "spark-submit",
-            "--master",
-            f"k8s://{server}",
-        ]
-        command += ["--deploy-mode", "cluster", "--name", name, *conf_flags(conf)]
-        command += ["--class", spec["mainClass"]] if "mainClass" in spec else []
-        command += [spec["mainApplicationFile"], *spec["arguments"]]
-        environment = runtime.environment() | {"KUBECONFIG": str(self.cluster.kubeconfig)}
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            started(command, Path(folder), environment) as submission,
-        ):
-            submission.wait().check()
+        spark_submit(manifest, server, self.cluster.kubeconfig, self.cluster.namespace, "stock")
         yield
         self.cluster.kubectl("delete", "pod", f"{name}-driver")
         self._await_no_pods(name)

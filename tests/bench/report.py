@@ -45,10 +45,22 @@ def compare(name: str, samples: Pair[list[float]], unit: str, target: float) -> 
     print(_ROW.format(name, cells.ours, cells.stock, f"{gain:.2f}x", verdict), flush=True)
 
 
-def alone(name: str, samples: Sequence[float], unit: str, limit: float | None = None) -> None:
+def alone(
+    name: str,
+    samples: Sequence[float],
+    unit: str,
+    limit: float | None = None,
+    judge: Callable[[Sequence[float]], float] = max,
+) -> None:
     """Prints a row for a figure that stock Spark has no counterpart of."""
-    verdict = _verdict(f"under {limit:g}{unit}", max(samples) < limit) if limit else ""
+    verdict = _verdict(f"under {limit:g}{unit}", judge(samples) < limit) if limit else ""
     print(_ROW.format(name, _cell(samples, unit), "", "", verdict), flush=True)
+
+
+def at_least(name: str, rate: float, unit: str, target: float) -> None:
+    """Prints such a row for a figure of which more is better."""
+    verdict = _verdict(f"{target:,g}{unit} or more", rate >= target)
+    print(_ROW.format(name, _cell([rate], unit), "", "", verdict), flush=True)
 
 
 def _cell(values: Sequence[float], unit: str) -> str:
