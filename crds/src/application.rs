@@ -31,7 +31,10 @@ pub type StringMap = BTreeMap<String, String>;
     printcolumn = r#"{"name": "Attempts", "type": "string", "jsonPath": ".status.executionAttempts"}"#,
     printcolumn = r#"{"name": "Start", "type": "string", "jsonPath": ".status.lastSubmissionAttemptTime"}"#,
     printcolumn = r#"{"name": "Finish", "type": "string", "jsonPath": ".status.terminationTime"}"#,
-    printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#
+    printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name": "Queue", "type": "string", "jsonPath": ".status.firesteel.admission.queue"}"#,
+    printcolumn = r#"{"name": "Place", "type": "string", "jsonPath": ".status.firesteel.admission.place"}"#,
+    printcolumn = r#"{"name": "Waiting For", "type": "string", "jsonPath": ".status.firesteel.admission.waitingFor"}"#
 )]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("required" = ["driver", "executor", "mainApplicationFile", "sparkVersion", "type"]))]
@@ -179,9 +182,9 @@ pub struct DynamicAllocation {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BatchSchedulerOptions {
-    /// The Volcano or YuniKorn queue.
+    /// The SparkQueue, or with a batchScheduler the queue of Volcano or YuniKorn.
     pub queue: Option<String>,
-    /// The priority class of Volcano's pod group.
+    /// The priority class that orders it in its SparkQueue, or that of Volcano's pod group.
     pub priority_class_name: Option<String>,
     /// What the pod group reserves. The default is the sum of the driver and the first executors.
     pub resources: BTreeMap<String, Quantity>,

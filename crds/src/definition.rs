@@ -3,7 +3,7 @@
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
-use crate::{ScheduledSparkApplication, SparkApplication, SparkConnect};
+use crate::{ScheduledSparkApplication, SparkApplication, SparkConnect, SparkQueue};
 
 /// Fields whose types are Kubernetes' own. Their inner descriptions would take the definition far past the 256 KiB
 /// that a client-side `kubectl apply` can store.
@@ -28,25 +28,32 @@ const KUBERNETES_FIELDS: [&str; 17] = [
 ];
 
 /// Every definition, after the path at which the chart keeps it.
-pub fn definition_files() -> [(String, Value); 3] {
-    [definition::<SparkApplication>(), definition::<ScheduledSparkApplication>(), definition::<SparkConnect>()].map(
-        |kind| {
-            let plural = kind["spec"]["names"]["plural"].as_str().unwrap_or_default();
-            (format!("{}/../charts/firesteel/crds/{plural}.yaml", env!("CARGO_MANIFEST_DIR")), kind)
-        },
-    )
+pub fn definition_files() -> [(String, Value); 4] {
+    let kinds = [
+        definition::<SparkApplication>(),
+        definition::<ScheduledSparkApplication>(),
+        definition::<SparkConnect>(),
+        definition::<SparkQueue>(),
+    ];
+    kinds.map(|kind| {
+        let plural = kind["spec"]["names"]["plural"].as_str().unwrap_or_default();
+        (format!("{}/../charts/firesteel/crds/{plural}.yaml", env!("CARGO_MANIFEST_DIR")), kind)
+    })
 }
 
 /// The definition of one kind.
 pub fn definition<K: CustomResourceExt>() -> Value {
     let mut definition = json!(K::crd());
     definition["metadata"]["annotations"] = json!({
-        // The API server wants this of every group under k8s.io.
-        "api-approved.kubernetes.io": "https://github.com/kubeflow/spark-operator/pull/1298",
         // Deleting a definition deletes every application with it.
         "argocd.argoproj.io/sync-options": "Delete=false,Prune=false,ServerSideApply=true",
         "helm.sh/resource-policy": "keep",
     });
+    // The API server wants this of every group under k8s.io.
+    if K::crd_name().ends_with(".k8s.io") {
+        definition["metadata"]["annotations"]["api-approved.kubernetes.io"] =
+            "https://github.com/kubeflow/spark-operator/pull/1298".into();
+    }
     trim(&mut definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"], false);
     definition
 }

@@ -163,6 +163,24 @@ pub struct Record {
     /// The latest run, unless another operator submitted it.
     #[serde(skip_serializing_if = "is_default")]
     pub run: Option<Run>,
+    /// Where it stands in its queue.
+    #[serde(skip_serializing_if = "is_default")]
+    pub admission: Standing,
+}
+
+/// Where an application stands in its queue.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Standing {
+    /// The SparkQueue that accepted it, or namespace/NAME for its namespace's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub queue: String,
+    /// Its place in line while it waits: exact near the front, and a range such as 11-20 further back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub place: String,
+    /// What keeps it from starting, or from getting more executors.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waiting_for: String,
 }
 
 /// One run of an application.
@@ -172,6 +190,12 @@ pub struct Run {
     /// The only pod that may act as the driver. Set once it and all that it needs exist.
     #[serde(skip_serializing_if = "is_default")]
     pub driver_uid: String,
+    /// Its driver and minimum of executors have yet to be bound to nodes, so none of its code has run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub placing: bool,
+    /// Since when it has had fewer executors on nodes than it needs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub below_minimum_since: Option<Time>,
     /// What the driver reported on registering.
     #[serde(skip_serializing_if = "is_default")]
     pub registration: Option<Registration>,
@@ -261,4 +285,7 @@ pub struct Executor {
     /// The earlier executor whose volume claims it mounts.
     #[serde(skip_serializing_if = "is_default")]
     pub claims_of: Option<u32>,
+    /// Its room has been reclaimed, and it is deleted at this time if it has not left by then.
+    #[serde(skip_serializing_if = "is_default")]
+    pub leave_by: Option<Time>,
 }

@@ -94,10 +94,10 @@ spec:
                     description: What to tell the batch scheduler.
                     properties:
                       priorityClassName:
-                        description: The priority class of Volcano's pod group.
+                        description: The priority class that orders it in its SparkQueue, or that of Volcano's pod group.
                         type: string
                       queue:
-                        description: The Volcano or YuniKorn queue.
+                        description: The SparkQueue, or with a batchScheduler the queue of Volcano or YuniKorn.
                         type: string
                       resources:
                         additionalProperties:

@@ -35,6 +35,15 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.firesteel.admission.queue
+      name: Queue
+      type: string
+    - jsonPath: .status.firesteel.admission.place
+      name: Place
+      type: string
+    - jsonPath: .status.firesteel.admission.waitingFor
+      name: Waiting For
+      type: string
     name: v1beta2
     schema:
       openAPIV3Schema:
@@ -55,10 +64,10 @@ spec:
                 description: What to tell the batch scheduler.
                 properties:
                   priorityClassName:
-                    description: The priority class of Volcano's pod group.
+                    description: The priority class that orders it in its SparkQueue, or that of Volcano's pod group.
                     type: string
                   queue:
-                    description: The Volcano or YuniKorn queue.
+                    description: The SparkQueue, or with a batchScheduler the queue of Volcano or YuniKorn.
                     type: string
                   resources:
                     additionalProperties:
@@ -5813,6 +5822,19 @@ spec:
               firesteel:
                 description: What firesteel adds to Kubeflow's fields.
                 properties:
+                  admission:
+                    description: Where it stands in its queue.
+                    properties:
+                      place:
+                        description: 'Its place in line while it waits: exact near the front, and a range such as 11-20 further back.'
+                        type: string
+                      queue:
+                        description: The SparkQueue that accepted it, or namespace/NAME for its namespace's own.
+                        type: string
+                      waitingFor:
+                        description: What keeps it from starting, or from getting more executors.
+                        type: string
+                    type: object
                   observedGeneration:
                     description: The generation of the object that this status describes.
                     format: int64
@@ -5822,6 +5844,10 @@ spec:
                     properties:
                       backOffUntil:
                         description: No executor is added before this time.
+                        format: date-time
+                        type: string
+                      belowMinimumSince:
+                        description: Since when it has had fewer executors on nodes than it needs.
                         format: date-time
                         type: string
                       driverUid:
@@ -5849,6 +5875,10 @@ spec:
                               format: uint32
                               minimum: 0.0
                               type: integer
+                            leaveBy:
+                              description: Its room has been reclaimed, and it is deleted at this time if it has not left by then.
+                              format: date-time
+                              type: string
                             podName:
                               description: Its pod, once that exists.
                               type: string
@@ -5882,6 +5912,9 @@ spec:
                       otherMaster:
                         description: The master that the program chose in place of firesteel.
                         type: string
+                      placing:
+                        description: Its driver and minimum of executors have yet to be bound to nodes, so none of its code has run.
+                        type: boolean
                       registration:
                         description: What the driver reported on registering.
                         properties:
