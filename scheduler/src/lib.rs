@@ -13,6 +13,7 @@
 //!
 //! The simulation in this crate's tests runs these very three against each other.
 
+pub mod admission;
 mod ledger;
 mod queue;
 mod record;
