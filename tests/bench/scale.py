@@ -56,6 +56,7 @@ def burst() -> None:
         everyone = earlier + names
         with _detail(cluster, count):
             cluster.reach(names, "running", "job_done")
+            running = max(cluster.times(names, "running"))
             cluster.dismiss(everyone)
             cluster.reach(everyone, "completed", "cleared")
             cluster.settle()
@@ -69,6 +70,7 @@ def burst() -> None:
     at_least(
         f"A burst of {count:,}, until all pods exist", 60 * count / (end - start), "/min", 1500
     )
+    alone("  until all show as running", [60 * count / (running - start)], "/min")
     p99 = statistics.quantiles(delays, n=100, method="inclusive")[-1]
     alone(f"Pod ended to status, p99 of {len(delays)} in the burst", [p99], " s", limit=1)
     each = 1 / len(everyone)
