@@ -1,8 +1,9 @@
 //! The init container's job: putting this program and its plug-ins where the Spark container can see them.
 
-use std::{env, fs, os::unix::fs::PermissionsExt, path::Path};
+use std::{env, fs, os::unix::fs::PermissionsExt, path::Path, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use tokio::signal::unix::{SignalKind, signal};
 
 /// The folder of compiled plug-ins, beside this program.
 pub(crate) const PLUGINS: &str = "plugins";
@@ -22,4 +23,18 @@ pub(crate) fn into(folder: &Path) -> Result<()> {
         Ok(())
     };
     copy().with_context(|| format!("cannot copy firesteel into {}", folder.display()))
+}
+
+/// Holds the pod's other containers back until the operator has seen all of the gang bound to nodes.
+pub(crate) async fn await_gang(state: &Path) -> Result<()> {
+    // As a container's first process, this would otherwise ignore the signal, and hold its room for the whole grace.
+    let mut terminate = signal(SignalKind::terminate())?;
+    eprintln!("firesteel: waiting until the driver and its minimum of executors all have nodes");
+    while fs::read(state).with_context(|| format!("cannot read {}", state.display()))? != b"formed" {
+        tokio::select! {
+            _ = terminate.recv() => bail!("the pod was stopped before its gang was formed"),
+            () = tokio::time::sleep(Duration::from_millis(50)) => {}
+        }
+    }
+    Ok(())
 }

@@ -44,6 +44,9 @@ pub enum Task {
     Install {
         /// Where to
         folder: PathBuf,
+        /// Then wait until this file says that the pod's gang is formed
+        #[arg(long, value_name = "FILE")]
+        wait_for: Option<PathBuf>,
     },
     /// Compile the plug-in for the Spark in SPARK_HOME
     BuildPlugin {
@@ -91,7 +94,11 @@ impl Task {
         match self {
             Task::Driver { arguments } => runtime()?.block_on(driver::run(Host::prepare(site)?, arguments)),
             Task::Executor => runtime()?.block_on(executor::run(Host::prepare(site)?)),
-            Task::Install { folder } => install::into(&folder).map(|()| Ending { code: 0, cause: None }),
+            Task::Install { folder, wait_for } => {
+                install::into(&folder)?;
+                wait_for.map(|state| runtime()?.block_on(install::await_gang(&state))).transpose()?;
+                Ok(Ending { code: 0, cause: None })
+            }
             Task::BuildPlugin { lint, folder } => {
                 Spark::find()?.build_plugin(&folder, lint).map(|()| Ending { code: 0, cause: None })
             }

@@ -1,10 +1,13 @@
 //! Creates the objects of one submission, in a way that can be cut short and done again.
 
+use std::sync::Arc;
+
 use firesteel_crds::{
     SparkApplication,
     status::{DriverInfo, Executor},
 };
 use firesteel_master::Wanted;
+use firesteel_scheduler::admission::Size;
 use k8s_openapi::api::core::v1::{self as core, ConfigMap, PersistentVolumeClaim};
 use kube::{Resource, ResourceExt, api::DynamicObject};
 use serde::Serialize;
@@ -12,49 +15,68 @@ use serde_json::json;
 
 use crate::{
     cluster::{Cluster, ENDS_WITH, Obstacle, Setback, kind_of},
-    plan::{Launched, Rules},
+    plan::{Launched, Rules, Terms},
     pod::FINALIZER,
-    render::{Options, Submission, labels},
+    render::{self, Submission, labels},
+    size::{Defaults, size_of},
+    worker::Context,
 };
 
 pub struct Blueprint {
     pub rules: Rules,
     submission: Submission,
+    warnings: Vec<String>,
+    container_defaults: Defaults,
     id: String,
     deletes_driver_service: bool,
     driver_owns_claims: bool,
 }
 
 impl Blueprint {
-    pub async fn draw(cluster: &Cluster, object: &DynamicObject, id: &str, options: &Options) -> Result<Self, Setback> {
+    pub async fn draw(cluster: &Cluster, object: &DynamicObject, id: &str, context: &Context) -> Result<Self, Setback> {
         let app: SparkApplication = firesteel_crds::read(json!(object)).map_err(Obstacle::hopeless)?;
         let defaults = match app.spec.spark_config_map.as_deref().filter(|name| !name.is_empty()) {
             Some(name) => spark_defaults(cluster, name).await?,
             None => None,
         };
-        Ok(Self::new(&app, id, options, defaults.as_deref()).map_err(Obstacle::hopeless)?)
+        Ok(Self::new(&app, id, context, defaults.as_deref()).map_err(Obstacle::hopeless)?)
     }
 
-    fn new(
-        app: &SparkApplication,
-        id: &str,
-        options: &Options,
-        defaults: Option<&str>,
-    ) -> Result<Self, crate::render::Error> {
-        let submission = Submission::new(app, id, options, defaults)?;
+    fn new(app: &SparkApplication, id: &str, context: &Context, defaults: Option<&str>) -> Result<Self, render::Error> {
+        let submission = Submission::new(app, id, &context.options, defaults)?;
+        let executor = submission.executor(1, &Wanted::default(), "")?;
+        let mut warnings = submission.warnings().to_vec();
+        let container_defaults = context.admissions.defaults(&app.namespace().unwrap_or_default());
+        let terms = submission.gang().cloned().map(|gang| {
+            let priority = gang.priority_class.as_ref().map_or(0, |class| {
+                context.admissions.priority(class).unwrap_or_else(|| {
+                    warnings.push(format!("there is no PriorityClass named {class}, so it queued with priority 0"));
+                    0
+                })
+            });
+            let [driver, executor] = [submission.driver_pod(), &executor.pod].map(|pod| size(pod, &container_defaults));
+            Terms { gang, priority, driver, executor }
+        });
         let conf = submission.conf();
         let is_on = |key| conf.boolean(key).map(|value| value.unwrap_or(true));
         let driver_owns_claims = is_on("spark.kubernetes.driver.ownPersistentVolumeClaim")?;
         let reuse_claims = driver_owns_claims
             && is_on("spark.kubernetes.driver.reusePersistentVolumeClaim")?
-            && !submission.executor(1, &Wanted::default(), "")?.claims.is_empty();
+            && !executor.claims.is_empty();
         Ok(Self {
-            rules: Rules { reuse_claims, ..Rules::new(conf, submission.demand())? },
+            rules: Rules { reuse_claims, terms, ..Rules::new(conf, submission.demand())? },
             deletes_driver_service: is_on("spark.kubernetes.driver.service.deleteOnTermination")?,
             driver_owns_claims,
             submission,
+            warnings,
+            container_defaults,
             id: id.to_owned(),
         })
+    }
+
+    /// Gives none for sizes that cannot be rendered. Creating the executor then says why.
+    pub fn executor_size(&self, wanted: &Wanted) -> Option<Arc<Size>> {
+        Some(size(&self.submission.executor(1, wanted, "").ok()?.pod, &self.container_defaults))
     }
 
     pub async fn launch(&self, cluster: &Cluster) -> Result<Launched, Setback> {
@@ -86,7 +108,7 @@ impl Blueprint {
                 info.web_ui_ingress_address = ui.ingress_url.clone().unwrap_or_default();
             }
         }
-        let (application_id, warnings) = (self.submission.app_id().to_owned(), self.submission.warnings().to_vec());
+        let (application_id, warnings) = (self.submission.app_id().to_owned(), self.warnings.clone());
         Ok(Launched { uid, application_id, info, warnings })
     }
 
@@ -163,6 +185,10 @@ pub async fn spark_defaults(cluster: &Cluster, name: &str) -> Result<Option<Stri
         || Obstacle::uncertain(format!("spec.sparkConfigMap is {name:?}, but there is no such ConfigMap; create it"));
     let config_map = cluster.api::<ConfigMap>().get_opt(name).await?.ok_or_else(missing)?;
     Ok(config_map.data.and_then(|mut files| files.remove("spark-defaults.conf")))
+}
+
+fn size(pod: &core::Pod, defaults: &Defaults) -> Arc<Size> {
+    pod.spec.as_ref().map(|spec| size_of(spec, defaults)).unwrap_or_default().into()
 }
 
 fn swap_claims(pod: &mut core::Pod, from: &[PersistentVolumeClaim], to: &[PersistentVolumeClaim]) {

@@ -23,6 +23,7 @@ use serde_json::{Value, json};
 use crate::{
     plan::{Action, Event, Outlook},
     pod::{FINALIZER, Pod, Progress, explained},
+    render::gang::{FORMED, GANG},
     watch::Key,
 };
 
@@ -147,7 +148,7 @@ impl Cluster {
         unless_overtaken(applications.replace_status(&self.key.name, &Default::default(), &object).await)
     }
 
-    /// Takes those of the actions that stop, delete or release a pod.
+    /// Takes those of the actions that unblock, stop, delete or release a pod.
     pub async fn remove(&self, actions: &[Action]) -> Result<()> {
         // A pod is deleted only as it was seen, which a release would change.
         let (releases, others): (Vec<_>, Vec<_>) =
@@ -164,6 +165,13 @@ impl Cluster {
         match action {
             Action::Stop(pod) => {
                 self.patch(pod, json!({"metadata": {"uid": pod.uid}, "spec": {"activeDeadlineSeconds": 1}})).await
+            }
+            Action::Unblock(pod) if pod.gated => {
+                let gates = json!([{"name": GANG, "$patch": "delete"}]);
+                self.patch(pod, json!({"metadata": {"uid": pod.uid}, "spec": {"schedulingGates": gates}})).await
+            }
+            Action::Unblock(pod) => {
+                self.patch(pod, json!({"metadata": {"uid": pod.uid, "annotations": {GANG: FORMED}}})).await
             }
             Action::Delete(pod) => self.api::<core::Pod>().delete(&pod.name, &as_of(&pod.version)).await.map(drop),
             Action::Release(pod) => {

@@ -4,8 +4,11 @@
 //! and the time to a new status and some actions; both are pure. Around them, `watch` wakes a `worker` for each
 //! application, which observes, plans, and acts through `cluster` and `blueprint`.
 //!
+//! Workers take their claims to `admissions`, which says how many pods each may have, given what `survey` has found.
+//!
 //! A `schedule` and a `connect` server are each the `parent` of ordinary applications.
 
+mod admissions;
 mod authority;
 mod blueprint;
 mod cluster;
@@ -20,6 +23,8 @@ mod pod;
 pub mod render;
 mod schedule;
 mod server;
+mod size;
+mod survey;
 mod territory;
 mod watch;
 mod worker;

@@ -1,12 +1,21 @@
 //! What the controller needs to know of a pod: a few hundred bytes in place of the whole object.
 
+use std::sync::Arc;
+
 use firesteel_crds::SparkApplication;
 use firesteel_master::Role;
+use firesteel_scheduler::admission::Size;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{self as core, Container, ContainerStateTerminated, ContainerStatus, PodStatus};
 use kube::{Resource, ResourceExt};
 
-use crate::render::labels;
+use crate::{
+    render::{
+        gang::{FORMING, GANG},
+        labels,
+    },
+    size::size_of,
+};
 
 /// Holds a driver's pod until its result is in the application's status.
 pub const FINALIZER: &str = "firesteel.dev/result";
@@ -27,6 +36,13 @@ pub struct Pod {
     pub held: bool,
     /// It has a node.
     pub bound: bool,
+    /// Our scheduling gate keeps it from one.
+    pub gated: bool,
+    /// It starts nothing until it is told that its gang is bound.
+    pub awaits_gang: bool,
+    /// kube-scheduler's words, if it has found no node for it.
+    pub unschedulable: Option<String>,
+    pub size: Arc<Size>,
     /// Its kubelet has been told to stop it and keep it.
     pub stopping: bool,
     /// It has been deleted, and this is when its grace runs out.
@@ -85,6 +101,11 @@ impl Pod {
         matches!(self.role, Some(Role::Executor(_))) && !self.has_agent
     }
 
+    /// Whether anything of the user's can have run in it.
+    pub fn may_have_started(&self) -> bool {
+        self.bound && !self.awaits_gang
+    }
+
     pub fn has_ended(&self) -> bool {
         matches!(self.progress, Progress::Ended(_))
     }
@@ -104,6 +125,7 @@ impl From<&core::Pod> for Pod {
         };
         let owner = pod.owner_references().iter().find(|owner| owner.kind == SparkApplication::kind(&()));
         let spec = pod.spec.as_ref();
+        let reading = pod.status.as_ref().map(|status| Reading { pod, status, role: role_name });
         Self {
             name: pod.name_any(),
             uid: pod.uid().unwrap_or_default(),
@@ -117,12 +139,13 @@ impl From<&core::Pod> for Pod {
                 .any(|init| init.name == "firesteel"),
             held: pod.finalizers().iter().any(|finalizer| finalizer == FINALIZER),
             bound: spec.is_some_and(|spec| spec.node_name.is_some()),
+            gated: spec.iter().flat_map(|spec| spec.scheduling_gates.iter().flatten()).any(|gate| gate.name == GANG),
+            awaits_gang: pod.annotations().get(GANG).is_some_and(|state| state == FORMING),
+            unschedulable: reading.as_ref().and_then(Reading::unschedulable),
+            size: spec.map(|spec| size_of(spec, &Default::default())).unwrap_or_default().into(),
             stopping: spec.is_some_and(|spec| spec.active_deadline_seconds == Some(1)),
             leaving: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
-            progress: pod
-                .status
-                .as_ref()
-                .map_or_else(Progress::default, |status| Reading { pod, status, role: role_name }.progress()),
+            progress: reading.as_ref().map(Reading::progress).unwrap_or_default(),
         }
     }
 }
@@ -166,6 +189,11 @@ impl Reading<'_> {
         self.status.conditions.iter().flatten().find(|found| found.type_ == type_ && found.status == status)
     }
 
+    fn unschedulable(&self) -> Option<String> {
+        let verdict = self.condition("PodScheduled", "False")?;
+        verdict.message.clone().filter(|_| verdict.reason.as_deref() == Some("Unschedulable"))
+    }
+
     fn wait(&self) -> Progress {
         let hindrance = self.init_statuses().chain(self.spark_status()).find_map(|container| {
             let waiting = container.state.as_ref()?.waiting.as_ref()?;
@@ -175,7 +203,12 @@ impl Reading<'_> {
         let initializing = self.init_statuses().any(|init| init.state.as_ref().is_some_and(|s| s.running.is_some()));
         let steps = self.init_statuses().filter_map(|init| exit_of(init)?.finished_at.as_ref());
         let last_step = steps.chain(&self.status.start_time).map(|time| time.0).max();
-        let unplaced = || self.condition("PodScheduled", "False").map(|why| explained(&why.reason, &why.message));
+        // Our own gate is routine. The verdict on it lasts until kube-scheduler's next, so it is told by the pod's gates.
+        let gates = self.pod.spec.iter().flat_map(|spec| spec.scheduling_gates.iter().flatten());
+        let has_other_gate = gates.into_iter().any(|gate| gate.name != GANG);
+        let is_news = |why: &&core::PodCondition| has_other_gate || why.reason.as_deref() != Some("SchedulingGated");
+        let unplaced =
+            || self.condition("PodScheduled", "False").filter(is_news).map(|why| explained(&why.reason, &why.message));
         Progress::Waiting {
             stuck_since: last_step.filter(|_| hindrance.is_some() || !initializing),
             reason: hindrance.or_else(unplaced),

@@ -1,19 +1,22 @@
 //! Starts the controller, the master and the health endpoints.
 
-use std::{io, net::SocketAddr, num::NonZeroU16, sync::Arc};
+use std::{io, net::SocketAddr, num::NonZeroU16, sync::Arc, time::Duration};
 
 use axum::{Router, http::StatusCode, routing::get};
 use firesteel_master::{Master, ServeError};
+use futures::FutureExt;
 use kube::Client;
 use tokio::{net::TcpListener, sync::Semaphore};
 
 use crate::{
+    admissions::Admissions,
     authority::{self, AuthorityError},
     definitions::{self, DefinitionError},
     identity::PodAuthenticator,
     metrics::Metrics,
     parent,
     render::{self, Policy},
+    survey::survey,
     territory::{Borders, Territory},
     watch::Watcher,
     worker::Context,
@@ -48,6 +51,9 @@ pub struct Options {
     /// How many applications are reconciled at once
     #[arg(long, value_name = "N", default_value = "10")]
     workers: NonZeroU16,
+    /// How long an application that finds no room may at first hold up those behind it
+    #[arg(long, value_name = "SECONDS", default_value = "60")]
+    gang_hold: NonZeroU16,
     /// The size to which status.executorState is trimmed
     #[arg(long, value_name = "N", default_value_t = 1000)]
     max_tracked_executors: usize,
@@ -91,7 +97,10 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
     tracing::info!("the master is at {master_address}, and metrics at http://{metrics_address}/metrics");
 
     let (territory, surveying) = Territory::new(client.clone(), options.borders.clone());
+    let admissions = Admissions::new(Duration::from_secs(options.gang_hold.get().into()));
+    let scopes = options.borders.scopes();
     let context = Arc::new(Context {
+        admissions: admissions.clone(),
         territory,
         client: client.clone(),
         master: Master::default(),
@@ -106,10 +115,16 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
         max_tracked_executors: options.max_tracked_executors,
         turns: Semaphore::new(options.workers.get().into()),
     });
-    let authenticator = Arc::new(PodAuthenticator { client, namespaces: options.borders.watched().to_vec() });
+    let authenticator =
+        Arc::new(PodAuthenticator { client: client.clone(), namespaces: options.borders.watched().to_vec() });
     let watcher = Watcher::new(context.clone(), options.borders.scopes());
+    let (surveyed, surveying_room) = survey(&admissions, &client, &scopes);
     tokio::select! {
-        () = watcher.run() => Ok(()),
+        // A claim is sized and ordered by what the survey finds.
+        () = surveyed.then(|()| watcher.run()) => Ok(()),
+        () = surveying_room => Ok(()),
+        () = admissions.keep_time() => Ok(()),
+        () = admissions.report_queues(&client) => Ok(()),
         () = parent::run(context.clone(), options.borders.scopes()) => Ok(()),
         () = surveying => Ok(()),
         served = context.master.clone().serve(master_listener, &authority, authenticator) => Ok(served?),
@@ -122,7 +137,7 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
 fn endpoints(context: Arc<Context>, watcher: Arc<Watcher>) -> Router {
     let readiness = async move || match watcher.has_listed() {
         true => (StatusCode::OK, "ready\n"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "applications and pods have yet to be listed\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the cluster has yet to be listed; the log says what fails\n"),
     };
     Router::new()
         .route("/healthz", get("alive\n"))

@@ -7,10 +7,7 @@ use std::{
     collections::{BTreeMap, HashMap, HashSet},
     fmt,
     pin::pin,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use firesteel_crds::SparkApplication;
@@ -28,6 +25,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use crate::{
+    admissions::Awaited,
     pod::Pod,
     render::labels,
     worker::{Context, Worker},
@@ -85,17 +83,19 @@ pub struct Watcher {
     context: Arc<Context>,
     scopes: Vec<Scope>,
     workers: Mutex<HashMap<Key, watch::Sender<Pods>>>,
-    unlisted: AtomicUsize,
+    /// One for each watch that has yet to get through its first list.
+    unlisted: Mutex<Vec<Awaited>>,
 }
 
 impl Watcher {
     pub fn new(context: Arc<Context>, scopes: Vec<Scope>) -> Arc<Self> {
-        Arc::new(Self { context, unlisted: AtomicUsize::new(2 * scopes.len()), scopes, workers: Mutex::default() })
+        let unlisted = Mutex::new((0..2 * scopes.len()).map(|_| context.admissions.wait_for_caller()).collect());
+        Arc::new(Self { context, unlisted, scopes, workers: Mutex::default() })
     }
 
     /// Whether every watch has got through its first list.
     pub fn has_listed(&self) -> bool {
-        self.unlisted.load(Ordering::Relaxed) == 0 && self.context.territory.is_known()
+        self.unlisted().is_empty() && self.context.territory.is_known()
     }
 
     pub async fn run(self: &Arc<Self>) {
@@ -151,10 +151,10 @@ impl Watcher {
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
         K: Clone + DeserializeOwned + fmt::Debug + Send + 'static,
     {
-        let mut lists_due = 1;
+        let mut has_listed = false;
         events(api_in(&self.context.client, scope), config).inspect(move |event| {
-            if matches!(event, Event::InitDone) {
-                self.unlisted.fetch_sub(std::mem::take(&mut lists_due), Ordering::Relaxed);
+            if matches!(event, Event::InitDone) && !std::mem::replace(&mut has_listed, true) {
+                self.unlisted().pop();
             }
         })
     }
@@ -163,7 +163,13 @@ impl Watcher {
         let Some(name) = pod.labels().get(labels::APP_NAME).filter(|name| !name.is_empty()) else { return };
         self.update(Key { namespace: pod.namespace().unwrap_or_default(), name: name.clone() }, |pods| {
             match brief {
-                Some(brief) => pods.insert(pod.name_any(), Arc::new(brief)),
+                Some(mut brief) => {
+                    // Executors are mostly of one size, which is most of a brief's memory.
+                    if let Some(sibling) = pods.values().rev().take(2).find(|sibling| sibling.size == brief.size) {
+                        brief.size = sibling.size.clone();
+                    }
+                    pods.insert(pod.name_any(), Arc::new(brief))
+                }
                 None => pods.remove(&pod.name_any()),
             };
             true
@@ -175,7 +181,8 @@ impl Watcher {
         let mut workers = self.workers();
         let pods = workers.entry(key).or_insert_with_key(|key| {
             let (sender, pods) = watch::channel(Pods::new());
-            tokio::spawn(self.clone().work(key.clone(), pods));
+            let awaited = (!self.has_listed()).then(|| self.context.admissions.wait_for_caller());
+            tokio::spawn(self.clone().work(key.clone(), pods, awaited));
             sender
         });
         pods.send_if_modified(change);
@@ -189,8 +196,8 @@ impl Watcher {
         }
     }
 
-    async fn work(self: Arc<Self>, key: Key, mut pods: watch::Receiver<Pods>) {
-        let mut worker = Worker::new(self.context.clone(), key.clone());
+    async fn work(self: Arc<Self>, key: Key, mut pods: watch::Receiver<Pods>, awaited: Option<Awaited>) {
+        let mut worker = Worker::new(self.context.clone(), key.clone(), awaited);
         loop {
             worker.run_until_nothing_is_left(&mut pods).await;
             // Under the lock, no change can slip in between the look and the removal.
@@ -200,6 +207,10 @@ impl Watcher {
                 return;
             }
         }
+    }
+
+    fn unlisted(&self) -> MutexGuard<'_, Vec<Awaited>> {
+        self.unlisted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn workers(&self) -> MutexGuard<'_, HashMap<Key, watch::Sender<Pods>>> {

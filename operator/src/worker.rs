@@ -1,9 +1,10 @@
 //! One application's loop: observe, plan, write the status, act, and sleep until something changes.
 
-use std::{future, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, future, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use firesteel_crds::status::SparkApplicationStatus;
 use firesteel_master::{Master, View};
+use firesteel_scheduler::admission::{Grant, Size, Stage};
 use futures::{FutureExt, future::join};
 use jiff::Timestamp;
 use kube::{Client, Resource, ResourceExt, api::DynamicObject};
@@ -14,10 +15,11 @@ use tokio::{
 };
 
 use crate::{
+    admissions::{Admissions, Awaited, Ticket},
     blueprint::Blueprint,
     cluster::{Cluster, Obstacle, Setback},
     metrics::{Load, Metrics, seconds_between},
-    plan::{self, Action, Application, Created, Event, Observed, Outlook, Refusal},
+    plan::{self, Action, Application, Created, Event, Observed, Outlook, Refusal, Rules},
     pod::Pod,
     render::Options,
     territory::{Stance, Territory},
@@ -34,6 +36,7 @@ pub struct Context {
     pub client: Client,
     pub territory: Territory,
     pub master: Master,
+    pub admissions: Admissions,
     pub metrics: Metrics,
     pub options: Options,
     pub max_tracked_executors: usize,
@@ -76,6 +79,9 @@ pub struct Worker {
     session: Option<Box<Session>>,
     /// The master's key for a run that is over, while its driver winds down.
     ending: Option<String>,
+    ticket: Option<Ticket>,
+    /// Admission waits for the claim of an application that was there before this process.
+    awaited: Option<Awaited>,
     load: Load,
     written: Option<Timestamp>,
 }
@@ -85,20 +91,34 @@ struct Session {
     key: String,
     application: firesteel_master::Application,
     view: watch::Receiver<View>,
-    blueprint: Option<Result<Blueprint, Obstacle>>,
+    /// Dropped while the run waits in line, and drawn again when it is admitted.
+    blueprint: Option<Result<Box<Blueprint>, Obstacle>>,
+    rules: Rules,
+    sizes: BTreeMap<String, Arc<Size>>,
     created: Created,
 }
 
 impl Worker {
-    pub fn new(context: Arc<Context>, key: Key) -> Self {
+    pub fn new(context: Arc<Context>, key: Key, awaited: Option<Awaited>) -> Self {
         let cluster = Cluster { client: context.client.clone(), key };
-        Self { context, cluster, session: None, ending: None, load: Load::default(), written: None }
+        Self {
+            context,
+            cluster,
+            session: None,
+            ending: None,
+            ticket: None,
+            awaited,
+            load: Load::default(),
+            written: None,
+        }
     }
 
     pub async fn run_until_nothing_is_left(&mut self, pods: &mut watch::Receiver<Pods>) {
         let mut retry = FIRST_RETRY;
         loop {
-            let wait = match self.take_turn(pods).await {
+            let outcome = self.take_turn(pods).await;
+            self.awaited.take_if(|_| outcome.is_ok());
+            let wait = match outcome {
                 Ok(Next::Never) => return,
                 Ok(Next::Now) => continue,
                 Ok(Next::Later(wake)) => {
@@ -119,7 +139,14 @@ impl Worker {
                     _ => future::pending().await,
                 }
             };
+            let grant = async {
+                match &mut self.ticket {
+                    Some(ticket) => ticket.changed().await,
+                    None => future::pending().await,
+                }
+            };
             tokio::select! {
+                () = grant => {}
                 _ = pods.changed() => {}
                 () = news => {}
                 () = time::sleep(wait) => {}
@@ -170,6 +197,7 @@ impl Worker {
         }
         if let Some(session) = &self.session {
             plan.exits.into_iter().for_each(|exit| session.application.executor_exited(exit));
+            plan.reclaims.into_iter().for_each(|executor| session.application.reclaim(executor));
         }
         let cluster = self.cluster.clone();
         let (created, ()) = join(self.act(&object, &plan.actions), cluster.publish(&object, &plan.events)).await;
@@ -180,7 +208,9 @@ impl Worker {
     async fn let_go(&mut self, pods: Pods, leave_pods: bool) -> Result<Next, Error> {
         self.serve(None, &pods);
         self.carry(Load::default());
-        let plan = plan::let_go(&Vec::from_iter(pods.into_values()), leave_pods, Timestamp::now());
+        let pods = Vec::from_iter(pods.into_values());
+        self.end_claim(if leave_pods { &[] } else { &pods });
+        let plan = plan::let_go(&pods, leave_pods, Timestamp::now());
         self.cluster.remove(&plan.actions).await?;
         Ok(Next::Later(plan.wake))
     }
@@ -196,13 +226,10 @@ impl Worker {
             ..Observed::default()
         };
         if let Some(session) = &mut self.session {
-            if !matches!(session.blueprint, Some(Ok(_))) {
-                let drawn = Blueprint::draw(&self.cluster, object, &app.status.submission_id, &self.context.options);
-                session.blueprint = Some(answered(drawn.await)?);
+            if session.rules.initial_demand.is_none() {
+                session.draw(&self.cluster, object, app, &self.context).await?;
             }
-            if let Some(Ok(blueprint)) = &session.blueprint {
-                seen.rules = blueprint.rules.clone();
-            }
+            seen.rules = session.rules.clone();
             session.created.forget_recorded(&app.status);
             seen.created = session.created.clone();
         }
@@ -219,8 +246,40 @@ impl Worker {
         // Last, so that it is no older than the pods: the counts are complete before a driver exits.
         if let Some(session) = &mut self.session {
             seen.view = session.view.borrow_and_update().clone();
+            seen.sizes = session.sizes_for(&seen.view);
+        }
+        self.stake_claim(app, &mut seen);
+        if let Some(session) = &mut self.session {
+            let is_in_line = seen.claim.as_ref().is_some_and(|claim| claim.stage == Stage::Waiting);
+            match (&seen.grant, &session.blueprint) {
+                (Some(Grant::Wait { .. }) | None, _) if is_in_line => session.blueprint = None,
+                (Some(Grant::Run { .. }), None | Some(Err(_))) => {
+                    session.draw(&self.cluster, object, app, &self.context).await?;
+                }
+                _ => {}
+            }
         }
         Ok(seen)
+    }
+
+    fn stake_claim(&mut self, app: &Application, seen: &mut Observed) {
+        seen.claim = plan::claim(app, seen);
+        match seen.claim.clone() {
+            Some(claim) => {
+                self.ticket.take_if(|ticket| ticket.has_ended());
+                seen.grant = self.ticket.get_or_insert_with(|| self.context.admissions.ticket()).claim(claim);
+            }
+            None => self.end_claim(&seen.pods),
+        }
+        self.awaited = None;
+    }
+
+    fn end_claim(&mut self, pods: &[Arc<Pod>]) {
+        let lingering = plan::lingering(pods);
+        self.ticket.take_if(|_| lingering.is_empty());
+        if let Some(ticket) = &mut self.ticket {
+            ticket.end(lingering);
+        }
     }
 
     /// Says whether the status was written. It is not if the application changed since it was read.
@@ -287,13 +346,42 @@ impl Worker {
         if let (Some(key), None) = (key, &self.session) {
             let application = self.context.master.open(&key);
             let view = application.view();
-            self.session =
-                Some(Box::new(Session { key, application, view, blueprint: None, created: Created::default() }));
+            let (rules, sizes, created) = Default::default();
+            self.session = Some(Box::new(Session { key, application, view, blueprint: None, rules, sizes, created }));
         }
     }
 
     fn carry(&mut self, load: Load) {
         self.context.metrics.shift(std::mem::replace(&mut self.load, load), load);
+    }
+}
+
+impl Session {
+    async fn draw(
+        &mut self,
+        cluster: &Cluster,
+        object: &DynamicObject,
+        app: &Application,
+        context: &Context,
+    ) -> Result<(), Error> {
+        let drawn = answered(Blueprint::draw(cluster, object, &app.status.submission_id, context).await)?;
+        if let Ok(blueprint) = &drawn {
+            self.rules = blueprint.rules.clone();
+        }
+        self.blueprint = Some(drawn.map(Box::new));
+        Ok(())
+    }
+
+    /// The size of each kind of executor that the driver wants, besides the one that was submitted.
+    fn sizes_for(&mut self, view: &View) -> BTreeMap<String, Arc<Size>> {
+        let wanted = view.demand.iter().flat_map(|demand| &demand.wanted);
+        let sizes = wanted.filter(|wanted| wanted.profile != 0 || !wanted.settings.is_empty()).filter_map(|wanted| {
+            let kind = plan::kind(wanted.profile, &wanted.shape());
+            let render = || self.blueprint.as_ref()?.as_ref().ok()?.executor_size(wanted);
+            Some((kind.clone(), self.sizes.get(&kind).cloned().or_else(render)?))
+        });
+        self.sizes = sizes.collect();
+        self.sizes.clone()
     }
 }
 

@@ -35,10 +35,7 @@ impl Planner<'_> {
 
     fn tend(&mut self, run: &mut Run) -> Result<Option<String>, String> {
         let rules = &self.seen.rules;
-        let unregistered = run.registration.is_none() && run.other_master.is_none();
-        let initial = || rules.initial_demand.clone().filter(|_| unregistered);
-        let none = run.fallback.as_ref().map(|_| Demand::default());
-        let demand = none.or_else(|| self.seen.view.demand.clone()).or_else(initial);
+        let demand = self.seen.demand(run);
 
         self.record_pods(run);
         let waiting = self.follow_pods(run, demand.as_ref());
@@ -51,8 +48,10 @@ impl Planner<'_> {
                 "executor failures reached spark.executor.maxNumFailures ({limit}); the last was {last}"
             ));
         }
-        let Some(demand) = demand else { return Ok(waiting) };
-        self.meet(run, &demand);
+        let Some(mut demand) = demand else { return Ok(waiting) };
+        self.keep_minimum(run)?;
+        self.give_back(run, &demand);
+        self.meet(run, &mut demand);
         self.report_unknown(run, &demand);
         Ok(self.create_pods(run, &demand)?.or(waiting))
     }
@@ -99,7 +98,7 @@ impl Planner<'_> {
             };
             match end {
                 None => run.executors.push(executor),
-                Some(_) if demand.is_some_and(|demand| demand.released.contains(&executor.id)) => {
+                Some(_) if executor.leave_by.is_some() || demand.is_some_and(|d| d.released.contains(&executor.id)) => {
                     self.release(run, &executor);
                 }
                 Some(end) => self.lose(run, &executor, end),
@@ -124,7 +123,7 @@ impl Planner<'_> {
         self.retire(run, executor, end);
     }
 
-    fn release(&mut self, run: &mut Run, executor: &Executor) {
+    pub(super) fn release(&mut self, run: &mut Run, executor: &Executor) {
         self.retire(run, executor, End { code: 0, ..End::new(Verdict::Succeeded, "the executor was released") });
     }
 
@@ -158,9 +157,16 @@ impl Planner<'_> {
     }
 
     /// Takes surplus executors off the record, and gives ids to missing ones.
-    fn meet(&mut self, run: &mut Run, demand: &Demand) {
-        let existing = run.executors.iter().map(|e| Existing { id: e.id, profile: e.profile, shape: e.shape.clone() });
-        let changes = demand.plan(&existing.collect::<Vec<_>>());
+    fn meet(&mut self, run: &mut Run, demand: &mut Demand) {
+        let staying = run.executors.iter().filter(|executor| executor.leave_by.is_none());
+        let existing: Vec<_> =
+            staying.map(|e| Existing { id: e.id, profile: e.profile, shape: e.shape.clone() }).collect();
+        for kind in &mut demand.wanted {
+            let shape = kind.shape();
+            let present = existing.iter().filter(|e| e.profile == kind.profile && e.shape == shape).count() as u32;
+            kind.count = kind.count.min(present.max(self.may_add(run, kind.profile, &shape)));
+        }
+        let changes = demand.plan(&existing);
         let surplus: Vec<_> = run.executors.extract_if(.., |executor| changes.remove.contains(&executor.id)).collect();
         for executor in &surplus {
             self.release(run, executor);
@@ -171,8 +177,10 @@ impl Planner<'_> {
         run.back_off_until = None;
         let uncreated = run.executors.iter().filter(|executor| executor.uid.is_empty()).count();
         let pending = self.status.executor_state.values().filter(|&&state| state == ExecutorState::Pending).count();
+        // The pods of a gang may be pending until all of them exist.
+        let gang = self.seen.rules.terms.as_ref().filter(|_| run.placing).map_or(0, |terms| terms.gang.executors);
         let room = (BATCH.saturating_sub(uncreated))
-            .min(self.seen.rules.max_pending.saturating_sub(pending + uncreated))
+            .min(self.seen.rules.max_pending.max(gang as usize).saturating_sub(pending + uncreated))
             .min(MAX_EXECUTORS.saturating_sub(run.executors.len()));
         for wanted in changes.create.iter().flat_map(|kind| iter::repeat_n(kind, kind.count as usize)).take(room) {
             run.last_executor_id += 1;
@@ -190,7 +198,8 @@ impl Planner<'_> {
         let creations = run.executors.iter().filter(|executor| executor.uid.is_empty()).filter_map(|executor| {
             let is_its_kind = |kind: &&Wanted| kind.profile == executor.profile && kind.shape() == executor.shape;
             let wanted = demand.wanted.iter().find(is_its_kind)?;
-            Some(Action::CreateExecutor(executor.clone(), wanted.clone(), run.driver_uid.clone()))
+            let is_granted = self.may_add(run, executor.profile, &executor.shape) > 0;
+            is_granted.then(|| Action::CreateExecutor(executor.clone(), wanted.clone(), run.driver_uid.clone()))
         });
         let creations: Vec<_> = creations.collect();
         if creations.is_empty() {
@@ -248,7 +257,7 @@ impl Planner<'_> {
         if let Some(run) = &mut self.status.firesteel.run {
             run.executors.clear();
             run.spare_claims.clear();
-            run.back_off_until = None;
+            (run.back_off_until, run.below_minimum_since) = (None, None);
         }
     }
 

@@ -5,19 +5,22 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use firesteel_conf::{ConfError, SparkConf};
 use firesteel_crds::{
     RestartPolicy,
-    status::{DriverInfo, SparkApplicationStatus},
+    status::{DriverInfo, Run, SparkApplicationStatus},
 };
 use firesteel_master::{Demand, ExecutorId, View};
+use firesteel_scheduler::admission::{Claim, Grant, Size};
 use jiff::Timestamp;
 use kube::{ResourceExt, api::DynamicObject};
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 
-use crate::pod::Pod;
+use crate::{pod::Pod, render::Gang};
 
 /// The parts of a SparkApplication that steer its life.
 #[derive(Clone, Debug, Default)]
 pub struct Application {
+    pub namespace: String,
+    pub name: String,
     pub uid: String,
     pub generation: i64,
     /// Stands for every field whose change starts a new run.
@@ -35,6 +38,8 @@ impl Application {
         let mut spec = object.data["spec"].as_object().cloned().unwrap_or_default();
         let (suspend, time_to_live) = (spec.remove("suspend"), spec.remove("timeToLiveSeconds"));
         Ok(Self {
+            namespace: object.namespace().unwrap_or_default(),
+            name: object.name_any(),
             uid: object.uid().unwrap_or_default(),
             generation: object.metadata.generation.unwrap_or_default(),
             digest: hex::encode(&digest(&SHA256, &serde_json::to_vec(&spec)?).as_ref()[..16]),
@@ -42,6 +47,15 @@ impl Application {
             time_to_live: time_to_live.and_then(|seconds| seconds.as_i64()),
             restart: RestartPolicy::deserialize(&object.data["spec"]["restartPolicy"]).unwrap_or_default(),
             status: Option::deserialize(&object.data["status"])?.unwrap_or_default(),
+        })
+    }
+
+    /// Whether this is the current run's driver: the one on record, or that of a launch which is not yet.
+    pub fn is_driver(&self, pod: &Pod) -> bool {
+        let is_ours = pod.submission == self.status.submission_id && pod.owner.as_ref() == Some(&self.uid);
+        self.status.firesteel.run.as_ref().is_some_and(|run| match run.driver_uid.as_str() {
+            "" => is_ours && pod.is_driver(),
+            recorded => pod.uid == recorded,
         })
     }
 
@@ -59,6 +73,11 @@ pub struct Observed {
     pub view: View,
     pub rules: Rules,
     pub created: Created,
+    /// The size of each kind of executor that the driver has asked for.
+    pub sizes: BTreeMap<String, Arc<Size>>,
+    /// What all of the above amounts to for admission, and its answer.
+    pub claim: Option<Claim>,
+    pub grant: Option<Grant>,
     /// No run may be submitted.
     pub draining: bool,
     /// An id for a new submission to take.
@@ -67,6 +86,16 @@ pub struct Observed {
     pub written: Option<Timestamp>,
     /// The size to which `executorState` is trimmed.
     pub max_tracked_executors: usize,
+}
+
+impl Observed {
+    /// The executors that a run should have. None while its driver has yet to tell this master.
+    pub fn demand(&self, run: &Run) -> Option<Demand> {
+        let unregistered = run.registration.is_none() && run.other_master.is_none();
+        let initial = || self.rules.initial_demand.clone().filter(|_| unregistered);
+        let none = run.fallback.as_ref().map(|_| Demand::default());
+        none.or_else(|| self.view.demand.clone()).or_else(initial)
+    }
 }
 
 /// What came of this process's attempts to create pods for the current submission.
@@ -129,11 +158,24 @@ pub enum Outlook {
     Queued,
 }
 
+/// What an application asks of admission, with what the cluster makes of it.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub gang: Gang,
+    pub priority: i32,
+    pub driver: Arc<Size>,
+    pub executor: Arc<Size>,
+}
+
 /// The settings that the controller acts on.
 #[derive(Clone, Debug)]
 pub struct Rules {
     /// Executors to start before the driver says what it wants.
     pub initial_demand: Option<Demand>,
+    /// None if it is not for firesteel to admit.
+    pub terms: Option<Terms>,
+    pub gang_timeout: Duration,
+    pub reclaim_timeout: Duration,
     pub max_failures: usize,
     pub failure_window: Option<Duration>,
     pub max_pending: usize,
@@ -147,6 +189,9 @@ impl Default for Rules {
     fn default() -> Self {
         Self {
             initial_demand: None,
+            terms: None,
+            gang_timeout: Duration::from_secs(30 * 60),
+            reclaim_timeout: Duration::from_secs(2 * 60),
             max_failures: usize::MAX,
             failure_window: None,
             max_pending: usize::MAX,
@@ -159,15 +204,17 @@ impl Default for Rules {
 
 impl Rules {
     pub fn new(conf: &SparkConf, initial_demand: Demand) -> Result<Self, ConfError> {
-        let start_timeout = conf.duration("spark.firesteel.startTimeout", Duration::from_secs(1))?;
+        let (usual, seconds) = (Self::default(), |key| conf.duration(key, Duration::from_secs(1)));
         Ok(Self {
             initial_demand: Some(initial_demand),
+            gang_timeout: seconds("spark.firesteel.gang.timeout")?.unwrap_or(usual.gang_timeout),
+            reclaim_timeout: seconds("spark.firesteel.reclaimTimeout")?.unwrap_or(usual.reclaim_timeout),
             max_failures: conf.max_executor_failures()? as usize,
             failure_window: conf.duration("spark.executor.failuresValidityInterval", Duration::from_millis(1))?,
             max_pending: conf.number("spark.kubernetes.allocation.maxPendingPods")?.unwrap_or(usize::MAX),
-            start_timeout: start_timeout.unwrap_or(Self::default().start_timeout),
+            start_timeout: seconds("spark.firesteel.startTimeout")?.unwrap_or(usual.start_timeout),
             keep_executors: conf.boolean("spark.kubernetes.executor.deleteOnTermination")? == Some(false),
-            reuse_claims: false,
+            ..usual
         })
     }
 }

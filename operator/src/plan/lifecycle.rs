@@ -89,10 +89,14 @@ impl Planner<'_> {
         if self.seen.draining {
             return self.show_wait("SparkApplicationHeld", Some(DRAINING.to_owned()));
         }
-        self.forget_run();
-        self.status.submission_id = self.seen.fresh_id.clone();
         self.status.submission_attempts = self.status.submission_attempts.saturating_add(1);
         self.status.last_submission_attempt_time = Some(Time(self.now));
+        self.open_submission();
+    }
+
+    pub(super) fn open_submission(&mut self) {
+        self.forget_run();
+        self.status.submission_id = self.seen.fresh_id.clone();
         self.status.firesteel.run = Some(Run::default());
         self.enter(State::Submitted, "");
     }
@@ -102,6 +106,7 @@ impl Planner<'_> {
         self.status.driver_info = Default::default();
         self.status.executor_state.clear();
         self.status.firesteel.run = None;
+        self.status.firesteel.admission = Default::default();
     }
 
     pub(super) fn fail_submission(&mut self, message: &str) {

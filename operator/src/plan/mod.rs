@@ -16,7 +16,9 @@
 //!   id or an executor id is on record before any pod carries it.
 //! - Every action follows from the status and the pods, so one that was cut short is planned again.
 
+mod claim;
 mod executors;
+mod gang;
 mod inputs;
 mod lifecycle;
 mod run;
@@ -27,10 +29,11 @@ mod tests;
 use std::time::Duration;
 
 use firesteel_crds::status::{Executor, SparkApplicationStatus, State};
-use firesteel_master::{ExecutorExited, Wanted};
+use firesteel_master::{ExecutorExited, ExecutorId, Wanted};
 use jiff::Timestamp;
 
-pub use inputs::{Application, Created, Launched, Observed, Outlook, Refusal, Rules};
+pub use claim::{claim, kind, lingering};
+pub use inputs::{Application, Created, Launched, Observed, Outlook, Refusal, Rules, Terms};
 pub use sweep::{let_go, may_yet_run_tasks};
 
 use crate::pod::Pod;
@@ -41,6 +44,8 @@ pub struct Plan {
     pub status: SparkApplicationStatus,
     /// What to tell the master.
     pub exits: Vec<ExecutorExited>,
+    /// The executors for it to drain.
+    pub reclaims: Vec<ExecutorId>,
     pub actions: Vec<Action>,
     pub events: Vec<Event>,
     /// When to plan again if nothing changes before.
@@ -53,6 +58,8 @@ pub enum Action {
     Launch,
     /// Create an executor of this kind, owned by the driver with this uid.
     CreateExecutor(Executor, Wanted, String),
+    /// Let a pod that waits for its gang go on.
+    Unblock(Pod),
     /// End a pod's containers, but keep it for its logs.
     Stop(Pod),
     Delete(Pod),
@@ -74,6 +81,10 @@ pub struct Event {
 pub fn plan(app: &Application, seen: &Observed, now: Timestamp) -> Plan {
     let mut planner = Planner { app, seen, now, status: app.status.clone(), plan: Plan::default() };
     planner.step();
+    if !planner.state().is_active() {
+        let standing = &mut planner.status.firesteel.admission;
+        (standing.place, standing.waiting_for) = Default::default();
+    }
     planner.trim_executor_states();
     planner.count_tasks();
     planner.sweep();

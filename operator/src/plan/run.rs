@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use firesteel_crds::status::{Registration, Run, State, Tasks};
 use firesteel_master::Driver;
+use firesteel_scheduler::admission::Stage;
 
 use super::{Action, Launched, Outlook, Planner, after, lifecycle::RECHECK};
 use crate::pod::{End, Pod, Progress, Verdict};
@@ -29,6 +30,10 @@ impl<'a> Planner<'a> {
             self.warn("SparkDriverNotFound", "driver pod not found");
             return self.end_run(State::Failing, "driver pod not found", None);
         };
+        if !self.place_gang(driver) {
+            return;
+        }
+        self.show_standing();
         if let Some(end) = self.driver_end(driver) {
             return self.record_end(driver, &end);
         }
@@ -47,7 +52,7 @@ impl<'a> Planner<'a> {
     }
 
     fn launch(&mut self) {
-        if !self.last_driver_is_gone() {
+        if !self.is_admitted() || !self.last_driver_is_gone() {
             return;
         }
         if let Some(refusal) = &self.seen.created.refusal {
@@ -72,8 +77,9 @@ impl<'a> Planner<'a> {
     }
 
     fn record_launch(&mut self, launched: &Launched) {
-        let keep_executors = self.seen.rules.keep_executors;
-        self.status.firesteel.run = Some(Run { driver_uid: launched.uid.clone(), keep_executors, ..Run::default() });
+        let (keep_executors, placing) = (self.seen.rules.keep_executors, self.seen.rules.terms.is_some());
+        let driver_uid = launched.uid.clone();
+        self.status.firesteel.run = Some(Run { driver_uid, keep_executors, placing, ..Run::default() });
         self.status.spark_application_id = launched.application_id.clone();
         self.status.driver_info = launched.info.clone();
         self.status.execution_attempts = self.status.execution_attempts.saturating_add(1);
@@ -112,7 +118,9 @@ impl<'a> Planner<'a> {
     /// Counts ride on other writes, so those of a run that has ended are exact.
     pub(super) fn count_tasks(&mut self) {
         let mut is_written = self.status != self.app.status;
-        if self.state().is_active() {
+        // One that waits in line is woken by its grant. There can be thousands.
+        let is_in_line = self.seen.claim.as_ref().is_some_and(|claim| claim.stage == Stage::Waiting);
+        if self.state().is_active() && !is_in_line {
             is_written |= self.seen.written.is_none_or(|written| self.reached(after(written, COUNT_INTERVAL)));
             self.look_again_in(COUNT_INTERVAL);
         }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use firesteel_crds::BatchSchedulerOptions;
+use firesteel_scheduler::admission::Resources;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::Resource;
 use kube::core::DynamicObject;
 use serde_json::{Value, json};
 
 use super::names::suffixed;
-use super::quantity::{self, Milli};
-use super::resources::{Amounts, pod_requests};
+use super::quantity;
 use super::{Draft, Result, Run, dynamic, given, labels, owners};
 
 const VOLCANO_GROUP: &str = "scheduling.k8s.io/group-name";
@@ -34,6 +34,14 @@ fn scheduler(run: &Run) -> Option<(Scheduler, &str)> {
         _ => Scheduler::Other,
     };
     Some((scheduler, name))
+}
+
+/// Whether Kueue or a batch scheduler decides when the application may start.
+pub(super) fn admits(driver: &Draft) -> bool {
+    let mut labels = [&driver.run.app.metadata.labels, &driver.metadata.labels].into_iter().flatten();
+    labels.any(|labels| labels.contains_key("kueue.x-k8s.io/queue-name"))
+        || scheduler(driver.run).is_some_and(|(scheduler, _)| scheduler != Scheduler::Other)
+        || matches!(driver.spec.scheduler_name.as_deref(), Some("volcano" | "yunikorn"))
 }
 
 fn options(run: &Run) -> BatchSchedulerOptions {
@@ -92,11 +100,8 @@ pub(super) fn group(
         _ => return None,
     };
 
-    let mut total = pod_requests(driver);
-    for (name, amount) in pod_requests(executor) {
-        let sum = total.entry(name).or_default();
-        *sum = sum.saturating_add(amount.saturating_mul(Milli::from(count)));
-    }
+    let mut total = driver.requests();
+    total.add(&executor.requests(), count);
     let resources = if options.resources.is_empty() { quantities(total) } else { options.resources };
     let mut spec = json!({"minMember": 1, "minResources": resources});
     if scheduler == Some(Scheduler::Volcano) {
@@ -109,15 +114,15 @@ pub(super) fn group(
 }
 
 fn idle_options(scheduler: Option<Scheduler>, options: &BatchSchedulerOptions) -> impl Iterator<Item = String> {
-    use Scheduler::{Coscheduling, Volcano, YuniKorn};
+    use Scheduler::{Coscheduling, Other, Volcano, YuniKorn};
     let uses: [(_, _, &[_]); 3] = [
-        ("queue", given(&options.queue).is_some(), &[Volcano, YuniKorn]),
-        ("priorityClassName", given(&options.priority_class_name).is_some(), &[Volcano]),
+        ("queue", given(&options.queue).is_some(), &[Volcano, YuniKorn, Other]),
+        ("priorityClassName", given(&options.priority_class_name).is_some(), &[Volcano, Other]),
         ("resources", !options.resources.is_empty(), &[Volcano, Coscheduling]),
     ];
-    let idle = uses
-        .into_iter()
-        .filter(move |(_, is_set, readers)| *is_set && !scheduler.is_some_and(|ours| readers.contains(&ours)));
+    // With any other scheduler, or none, it is firesteel's admission that reads them.
+    let reader = scheduler.unwrap_or(Other);
+    let idle = uses.into_iter().filter(move |(_, is_set, readers)| *is_set && !readers.contains(&reader));
     idle.map(|(name, ..)| format!("spec.batchSchedulerOptions.{name} has no effect with this spec.batchScheduler"))
 }
 
@@ -126,7 +131,7 @@ fn task_group(pod: &Draft, count: u32) -> Value {
     let mut group = json!({
         "name": format!("spark-{}", pod.role),
         "minMember": count,
-        "minResource": quantities(pod_requests(pod)),
+        "minResource": quantities(pod.requests()),
         "labels": Some(&pod.fields.labels).filter(|labels| !labels.is_empty()),
         "nodeSelector": pod.spec.node_selector,
         "tolerations": pod.spec.tolerations,
@@ -136,6 +141,7 @@ fn task_group(pod: &Draft, count: u32) -> Value {
     group
 }
 
-fn quantities(amounts: Amounts) -> BTreeMap<String, Quantity> {
-    amounts.into_iter().map(|(name, amount)| (name, quantity::format(amount))).collect()
+fn quantities(requests: Resources) -> BTreeMap<String, Quantity> {
+    let sizes = requests.iter().filter(|(name, _)| *name != "pods");
+    sizes.map(|(name, amount)| (name.to_owned(), quantity::format(amount))).collect()
 }

@@ -3,6 +3,7 @@
 use firesteel_conf::{Role, SparkConf};
 use firesteel_crds::{RoleSpec, StringMap, pod_template};
 use firesteel_master::{ExecutorId, Wanted};
+use firesteel_scheduler::admission::Resources;
 use k8s_openapi::api::core::v1::{
     ConfigMapVolumeSource, Container, ContainerPort, EnvVar, EnvVarSource, PersistentVolumeClaim, Pod, PodSpec, Volume,
     VolumeMount,
@@ -10,6 +11,7 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::{Result, Run, default, fields_of};
+use crate::size::size_of;
 
 pub(super) struct Draft<'a> {
     pub run: &'a Run,
@@ -138,6 +140,13 @@ impl<'a> Draft<'a> {
         let mount = self.mount(Volume { name: volume_name.to_owned(), config_map, ..default() }, path);
         mount.read_only = Some(true);
         mount
+    }
+
+    /// What a scheduler must find room for.
+    pub fn requests(&self) -> Resources {
+        let mut spec = self.spec.clone();
+        spec.containers.push(self.spark.clone());
+        size_of(&spec, &default()).requests
     }
 
     /// Every container but Spark's.

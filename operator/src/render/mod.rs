@@ -14,13 +14,14 @@ mod container;
 mod draft;
 mod exposure;
 mod fallback;
+pub(crate) mod gang;
 pub mod labels;
 mod monitoring;
 mod names;
 mod options;
 mod pod;
 mod program;
-mod quantity;
+pub(crate) mod quantity;
 mod resources;
 mod schedule;
 mod settings;
@@ -43,6 +44,7 @@ pub use child::{Child, SAMPLE_ID};
 pub use connect::Server;
 use draft::Draft;
 pub use exposure::Ui;
+pub use gang::Gang;
 use names::Names;
 pub use names::driver_pod_name;
 pub use options::{Options, Policy};
@@ -91,6 +93,7 @@ pub struct Submission {
     origins: Origins,
     warnings: Vec<String>,
     initial_executors: u32,
+    gang: Option<Gang>,
     driver: Pod,
     pod_group: Option<DynamicObject>,
     companions: Vec<DynamicObject>,
@@ -125,6 +128,7 @@ impl Submission {
         let mut executor = pod::executor(&run, 1, &Wanted::default())?;
         warnings.extend(driver.warnings.drain(..).chain(executor.warnings.drain(..)));
         let pod_group = batch::group(&run, &mut driver, &executor, initial_executors, &mut warnings);
+        let gang = gang::form(&run, &mut driver, &executor)?;
 
         let fallback_files = fallback::files(&run, &mut warnings)?;
         let mut companions = vec![agent::config_map(&run, fallback_files)?];
@@ -134,7 +138,7 @@ impl Submission {
 
         driver.metadata.owner_references = owners([run.app.controller_owner_ref(&())]);
         let (driver, origins) = (driver.into_pod(), settings.origins.clone());
-        Ok(Self { run, origins, warnings, initial_executors, driver, pod_group, companions, ui })
+        Ok(Self { run, origins, warnings, initial_executors, gang, driver, pod_group, companions, ui })
     }
 
     /// Spark's id for the run.
@@ -152,9 +156,16 @@ impl Submission {
         &self.warnings
     }
 
-    /// The executors that start together with the driver. On the fallback, the driver starts its own.
+    /// The executors that start together with the driver. On the fallback the driver starts its own, and these only
+    /// show that there is room for them.
     pub fn demand(&self) -> Demand {
-        Demand::initial(if fallback::is_chosen(self.conf()) { 0 } else { self.initial_executors })
+        let initial = if fallback::is_chosen(self.conf()) { 0 } else { self.initial_executors };
+        Demand::initial(initial.max(self.gang.as_ref().map_or(0, |gang| gang.executors)))
+    }
+
+    /// What it asks of admission, unless another scheduler does the admitting.
+    pub fn gang(&self) -> Option<&Gang> {
+        self.gang.as_ref()
     }
 
     /// The batch scheduler's group, which must exist before the pods do.
@@ -186,6 +197,9 @@ impl Submission {
         let mut draft = pod::executor(&self.run, id, wanted).map_err(|error| {
             if wanted.settings.contains_key(&error.field) { error } else { self.origins.blame(error) }
         })?;
+        if self.gang.is_some() {
+            gang::join(&mut draft);
+        }
         draft.metadata.owner_references = owners([self.driver_as_owner(driver_uid), self.run.app.owner_ref(&())]);
         let mut claims = std::mem::take(&mut draft.claims);
         for claim in &mut claims {

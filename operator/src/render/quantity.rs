@@ -1,16 +1,13 @@
 //! Kubernetes' quantities, exactly. Unlike in Spark's sizes, `m` is a thousandth and `G` is decimal.
 
+use firesteel_scheduler::admission::quantity;
+pub(crate) use firesteel_scheduler::admission::{MIB, Milli};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use super::{Error, Result};
 
-/// An amount in thousandths of a core, byte or device.
-pub(super) type Milli = u128;
-
-pub(super) const MIB: Milli = 1000 << 20;
-
 /// Reads a quantity that is not negative, rounding up as Kubernetes does.
-pub(super) fn parse(text: &str) -> Option<Milli> {
+pub(crate) fn parse(text: &str) -> Option<Milli> {
     let text = text.strip_prefix('+').unwrap_or(text);
     let (number, suffix) = text.split_at(text.bytes().take_while(|c| c.is_ascii_digit() || *c == b'.').count());
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
@@ -33,12 +30,8 @@ pub(super) fn check(field: &str, text: &str, examples: &str) -> Result<Milli> {
     parse(text).ok_or_else(|| Error::must_be(field, text, &format!("a Kubernetes quantity, such as {examples}")))
 }
 
-pub(super) fn format(amount: Milli) -> Quantity {
-    Quantity(match amount {
-        _ if amount > 0 && amount.is_multiple_of(MIB) => format!("{}Mi", amount / MIB),
-        _ if amount.is_multiple_of(1000) => (amount / 1000).to_string(),
-        _ => format!("{amount}m"),
-    })
+pub(crate) fn format(amount: Milli) -> Quantity {
+    Quantity(quantity(amount))
 }
 
 #[cfg(test)]

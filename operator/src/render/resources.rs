@@ -1,15 +1,10 @@
-//! The cores, memory and devices of Spark's container, and of a pod as a whole.
-
-use std::collections::BTreeMap;
+//! The cores, memory and devices of Spark's container.
 
 use firesteel_conf::{Role, SparkConf, parse_bytes};
-use k8s_openapi::api::core::v1::Container;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use super::quantity::{self, MIB, Milli};
 use super::{Draft, Error, Result, given};
-
-pub(super) type Amounts = BTreeMap<String, Milli>;
 
 pub(super) fn apply(pod: &mut Draft) -> Result<()> {
     let conf = sizes(pod);
@@ -98,29 +93,4 @@ fn devices(pod: &mut Draft, conf: &SparkConf) -> Result<Vec<(String, Quantity)>>
         _ => {}
     }
     Ok(devices)
-}
-
-/// What a scheduler must find room for: the containers that run together, or an init container if that needs more.
-pub(super) fn pod_requests(pod: &Draft) -> Amounts {
-    let (mut running, mut peak) = (Amounts::new(), Amounts::new());
-    let init_containers = pod.spec.init_containers.iter().flatten();
-    let init_containers = init_containers.map(|container| (container, container.restart_policy.is_some()));
-    let containers = pod.spec.containers.iter().chain([&pod.spark]).map(|container| (container, true));
-    for (container, keeps_running) in init_containers.chain(containers) {
-        for (name, amount) in container_requests(container) {
-            let running = running.entry(name.clone()).or_default();
-            let (together, peak) = (running.saturating_add(amount), peak.entry(name).or_default());
-            *peak = together.max(*peak);
-            if keeps_running {
-                *running = together;
-            }
-        }
-    }
-    peak
-}
-
-/// A limit stands in for a missing request.
-fn container_requests(container: &Container) -> Amounts {
-    let stated = container.resources.iter().flat_map(|resources| [&resources.limits, &resources.requests]);
-    stated.flatten().flatten().filter_map(|(name, amount)| Some((name.clone(), quantity::parse(&amount.0)?))).collect()
 }

@@ -22,7 +22,7 @@ fn submission(id: &str) -> Submission {
 
 fn executor(profile: u32, settings: &[(&str, &str)]) -> Result<Value> {
     let settings = settings.iter().map(|(key, value)| (format!("spark.executor.{key}"), (*value).to_owned())).collect();
-    Ok(json!(submission("1").executor(7, &Wanted { profile, count: 1, settings }, "driver-uid")?.pod))
+    Ok(json!(submission("1").executor(7, &Wanted { profile, count: 1, needed: 0, settings }, "driver-uid")?.pod))
 }
 
 #[test]

@@ -127,7 +127,8 @@ const REFUSED: &[(&str, &[&str])] = &[
 ];
 
 /// firesteel's own settings, after `spark.firesteel.`.
-const FIRESTEEL: &[&str] = &["master.timeout", "prefetch", "scheduler", "startTimeout"];
+const FIRESTEEL: &[&str] =
+    &["gang.executors", "gang.timeout", "master.timeout", "prefetch", "reclaimTimeout", "scheduler", "startTimeout"];
 
 enum Verdict {
     Honoured,
@@ -253,8 +254,8 @@ fn judge_kubernetes(key: &str, value: &str) -> Verdict {
 
 /// Checks the settings that are read only once the application runs.
 pub(super) fn check_values(conf: &SparkConf) -> Result<()> {
-    for key in ["spark.firesteel.master.timeout", "spark.firesteel.startTimeout"] {
-        conf.duration(key, Duration::from_secs(1))?;
+    for name in ["gang.timeout", "master.timeout", "reclaimTimeout", "startTimeout"] {
+        conf.duration(&format!("spark.firesteel.{name}"), Duration::from_secs(1))?;
     }
     conf.number::<std::num::NonZeroU32>("spark.kubernetes.allocation.maxPendingPods")?;
     for key in [

@@ -5,11 +5,12 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use fastrand::Rng;
 use firesteel_crds::{RestartPolicyType, status::State};
 use firesteel_master::Demand;
+use firesteel_scheduler::admission::Stage;
 
 use super::{World, restarting};
 use crate::{
     plan::Outlook,
-    pod::{End, Progress, Verdict},
+    pod::{End, Pod, Progress, Verdict},
 };
 
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
@@ -25,8 +26,11 @@ fn disturb(world: &mut World, rng: &mut Rng) {
         (1, _) => world.suspend(rng.u8(..3) == 0),
         (2, _) => world.refusing = Some(pick(rng, &[Outlook::Hopeless, Outlook::Uncertain, Outlook::Queued])),
         (3..8, _) => world.refusing = None,
+        (28, _) => world.grant(None),
+        (29..33, _) => world.grant(Some(rng.u32(1..4))),
         (8..10, _) if is_running => world.seen.view.demand = Some(Demand::initial(rng.u32(..5))),
         (10..12, Some(pod)) => drop(pod.leaving.get_or_insert(now + Duration::from_secs(rng.u64(..2) * 30))),
+        (12..28, Some(pod)) if pod.gated || pod.awaits_gang => pod.bound = !pod.gated,
         (12..16, Some(pod)) if !pod.has_ended() => {
             let verdict = pick(rng, &[Verdict::Succeeded, Verdict::Failed, Verdict::Disrupted]);
             pod.progress = Progress::Ended(End::new(verdict, "it ended"));
@@ -48,7 +52,13 @@ fn step(world: &mut World, rng: &mut Rng) {
         let driver = world.seen.pods.iter().find(|pod| pod.is_driver()).unwrap();
         assert!(matches!(&driver.progress, Progress::Ended(end) if end.verdict == Verdict::Succeeded));
     }
-    assert!(new != old || plan.wake.is_some() || is.is_final() || is == State::Suspended, "{is:?} has no timer");
+    let is_in_line = world.seen.claim.as_ref().is_some_and(|claim| claim.stage == Stage::Waiting);
+    let is_at_rest = is.is_final() || is == State::Suspended || is_in_line;
+    assert!(new != old || plan.wake.is_some() || is_at_rest, "{is:?} has no timer");
+    if was.is_active() && is.is_active() && new.submission_id != old.submission_id {
+        let has_started = |pod: &Arc<Pod>| world.app.is_driver(pod) && pod.may_have_started();
+        assert!(!world.seen.pods.iter().any(has_started), "a driver that may have run was queued again");
+    }
     assert!(!is.is_final() || new.termination_time.is_some());
     assert!(new.application_state.error_message != "driver pod not found", "a result was lost");
     assert!(is != State::Failed || !new.application_state.error_message.is_empty());
@@ -64,12 +74,15 @@ fn step(world: &mut World, rng: &mut Rng) {
 #[test]
 fn no_crash_or_disturbance_breaks_a_promise_or_leaves_anything_behind() {
     let mut reached = HashSet::new();
-    for seed in 0..400 {
+    for seed in 0..900 {
         println!("seed {seed}");
         let mut rng = Rng::with_seed(seed);
         let policy =
             pick(&mut rng, &[RestartPolicyType::Never, RestartPolicyType::OnFailure, RestartPolicyType::Always]);
         let mut world = restarting(policy, Some(2));
+        if seed % 3 > 0 {
+            world = world.in_gang(seed % 3 == 1);
+        }
         world.seen.rules.reuse_claims = true;
         let (mut recorded, mut retired) = (HashSet::new(), HashSet::new());
         for _ in 0..200 {
@@ -90,6 +103,7 @@ fn no_crash_or_disturbance_breaks_a_promise_or_leaves_anything_behind() {
 
         (world.refusing, world.app.restart.type_) = (None, RestartPolicyType::Never);
         world.suspend(false);
+        world.grant(Some(4));
         world.wait(120);
         if world.state().is_active() {
             world.end("driver", Verdict::Succeeded);

@@ -1,4 +1,5 @@
 mod chaos;
+mod gangs;
 mod world;
 
 use std::{sync::Arc, time::Duration};

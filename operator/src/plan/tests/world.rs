@@ -4,11 +4,13 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use firesteel_crds::status::{DriverInfo, Run, State};
 use firesteel_master::{Demand, ExecutorExited, ExecutorId, Role};
+use firesteel_scheduler::admission::Grant;
 use jiff::Timestamp;
 
 use crate::{
-    plan::{Action, Application, Event, Launched, Observed, Outlook, Plan, Refusal, Rules, plan},
+    plan::{Action, Application, Event, Launched, Observed, Outlook, Plan, Refusal, Rules, Terms, claim, kind, plan},
     pod::{End, Pod, Progress, Verdict},
+    render::Gang,
 };
 
 pub const GRACE: Duration = Duration::from_secs(30);
@@ -33,6 +35,28 @@ impl World {
         let app = Application { uid: "app".into(), generation: 1, digest: "1".into(), ..Application::default() };
         let rules = Rules { initial_demand: Some(Demand::initial(2)), max_failures: 3, ..Rules::default() };
         Self { app, seen: Observed { rules, max_tracked_executors: 1000, ..Observed::default() }, ..Self::default() }
+    }
+
+    /// Makes it an application for firesteel to admit, with one executor in its gang.
+    pub fn in_gang(mut self, driver_first: bool) -> Self {
+        let gang = Gang { executors: 1, driver_first, ..Gang::default() };
+        self.seen.rules.terms = Some(Terms { gang, ..Terms::default() });
+        self
+    }
+
+    /// Grants so many executors, or sends it to wait in line.
+    pub fn grant(&mut self, executors: Option<u32>) {
+        let queue = "etl".to_owned();
+        self.seen.grant = Some(match executors {
+            Some(count) => Grant::Run { queue, pods: [(kind(0, ""), count)].into(), reason: "".into() },
+            None => Grant::Wait { queue, place: None, reason: "room".into() },
+        });
+    }
+
+    pub fn bind(&mut self, name: &str) {
+        assert!(!self.pod(name).gated);
+        self.pod(name).bound = true;
+        self.settle();
     }
 
     pub fn running() -> Self {
@@ -118,8 +142,9 @@ impl World {
 
     pub fn plan(&mut self) -> Plan {
         self.finish_deletions();
-        self.seen.fresh_id = format!("submission-{}", self.states.len());
+        self.seen.fresh_id = format!("submission-{}-{}", self.states.len(), self.made.len());
         self.seen.created.forget_recorded(&self.app.status);
+        self.seen.claim = claim(&self.app, &self.seen);
         plan(&self.app, &self.seen, self.now)
     }
 
@@ -131,8 +156,9 @@ impl World {
         if plan.status.application_state.state != self.state() {
             self.states.push(plan.status.application_state.state);
         }
+        let is_new_submission = plan.status.submission_id != self.app.status.submission_id;
         self.app.status = plan.status;
-        if !self.state().is_active() {
+        if is_new_submission || !self.state().is_active() {
             (self.seen.created, self.seen.view) = Default::default();
         }
         self.events.extend(plan.events);
@@ -161,6 +187,7 @@ impl World {
                 let pod = self.create(format!("exec-{}", executor.id), Role::Executor(executor.id));
                 self.seen.created.executors.insert(executor.id, pod);
             }
+            (Action::Unblock(pod), _) => self.change(&pod, |pod| (pod.gated, pod.awaits_gang) = (false, false)),
             (Action::Stop(pod), _) => self.change(&pod, |pod| pod.stopping = true),
             (Action::Delete(pod), _) => {
                 let is_running = pod.bound && !pod.has_ended();
@@ -180,7 +207,10 @@ impl World {
         self.made.push((submission.clone(), name.clone()));
         self.seen.created.refusal = None;
         let (uid, owner) = (format!("pod-{}", self.made.len()), Some(self.app.uid.clone()));
+        let gang = self.seen.rules.terms.as_ref().map(|terms| &terms.gang).filter(|_| role == Role::Driver);
         let pod = Pod {
+            gated: gang.is_some_and(|gang| !gang.driver_first),
+            awaits_gang: gang.is_some_and(|gang| gang.driver_first),
             name,
             uid,
             owner,
