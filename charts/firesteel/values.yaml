@@ -16,7 +16,8 @@ image:
   pullSecrets: []
 
 hook:
-  # The operator brings the SparkApplication definition up to its release when it starts. `helm upgrade` never does.
+  # The operator brings the SparkApplication and SparkQueue definitions up to its release when it starts.
+  # `helm upgrade` never does.
   upgradeCrd: true
 
 controller:
@@ -27,6 +28,8 @@ controller:
   revisionHistoryLimit: 10
   # How many applications are reconciled at once.
   workers: 10
+  # How long the first gang in line holds up others on a full cluster before it yields.
+  gangHoldSeconds: 60
   logLevel: info
   # The size to which status.executorState is trimmed. Live executors are always listed.
   maxTrackedExecutorPerApp: 1000

@@ -61,6 +61,7 @@ spec:
               "metrics-listen" (printf "[::]:%v,0.0.0.0:%v" $metrics.port $metrics.port)
               "metrics-prefix" $metrics.prefix
               "workers" (toString $controller.workers)
+              "gang-hold" (toString $controller.gangHoldSeconds)
               "max-tracked-executors" (toString $controller.maxTrackedExecutorPerApp)
               "schedule-timestamp-precision" $controller.scheduledSparkApplicationTimestampPrecision
               "ui-service" (toString $controller.uiService.enable)
