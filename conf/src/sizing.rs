@@ -111,6 +111,20 @@ impl SparkConf {
 
     /// How many executors start with the driver.
     pub fn initial_executors(&self) -> Result<u32, ConfError> {
+        Ok(self.executors_asked_for()?.min(self.executors_within_cap()?))
+    }
+
+    /// How many executors of the default size `spark.cores.max` allows: at least one, and `u32::MAX` if it is unset.
+    pub fn executors_within_cap(&self) -> Result<u32, ConfError> {
+        let Some(cap) = self.number::<u32>(MAX_CORES)? else { return Ok(u32::MAX) };
+        let cores = self.cores(Role::Executor)?;
+        if cap < cores {
+            return Err(ConfError::new(MAX_CORES, cap, &format!("at least {cores}, the cores of one executor")));
+        }
+        Ok(cap / cores)
+    }
+
+    fn executors_asked_for(&self) -> Result<u32, ConfError> {
         let instances = self.number("spark.executor.instances")?;
         if !self.dynamic_allocation()? {
             return Ok(instances.unwrap_or(2));
@@ -140,6 +154,7 @@ impl SparkConf {
     }
 }
 
+const MAX_CORES: &str = "spark.cores.max";
 const MAX_EXECUTORS: &str = "spark.dynamicAllocation.maxExecutors";
 
 #[cfg(test)]
@@ -185,6 +200,17 @@ mod tests {
         assert_eq!(
             conf(&format!("{dynamic} executor.instances=9")).initial_executors().unwrap_err().key,
             MAX_EXECUTORS
+        );
+    }
+
+    #[test]
+    fn a_cap_on_cores_limits_the_first_executors_and_must_fit_one() {
+        let initial = |settings| conf(&format!("executor.cores=2 executor.instances=3 {settings}")).initial_executors();
+        assert_eq!((initial("cores.max=5"), initial("cores.max=100")), (Ok(2), Ok(3)));
+        assert_eq!(initial("cores.max=2 dynamicAllocation.enabled=true"), Ok(1));
+        assert_eq!(
+            initial("cores.max=1").unwrap_err().to_string(),
+            r#"spark.cores.max is "1", but must be at least 2, the cores of one executor"#
         );
     }
 

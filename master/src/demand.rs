@@ -14,6 +14,8 @@ pub struct Demand {
     pub released: BTreeSet<ExecutorId>,
     /// Executors that the driver may be using. Only it decides which of those can go.
     pub in_use: BTreeSet<ExecutorId>,
+    /// Those in use that are finishing their tasks or moving their blocks. They count towards nothing that is wanted.
+    pub leaving: BTreeSet<ExecutorId>,
 }
 
 /// A kind of executor, and how many of it to keep.
@@ -67,6 +69,7 @@ impl Demand {
                 missing.iter_mut().find(|(shape, kind)| kind.profile == executor.profile && *shape == executor.shape);
             match kind {
                 _ if self.released.contains(&executor.id) => changes.remove.push(executor.id),
+                _ if self.leaving.contains(&executor.id) => {}
                 Some((_, kind)) if kind.count > 0 => kind.count -= 1,
                 _ if self.in_use.contains(&executor.id) => {}
                 _ => changes.remove.push(executor.id),
@@ -143,6 +146,7 @@ mod tests {
                 wanted: vec![kind(0, &mut rng), kind(1, &mut rng)],
                 released: (1..9).filter(|_| rng.u8(0..5) == 0).collect(),
                 in_use: (1..9).filter(|_| rng.bool()).collect(),
+                leaving: (1..9).filter(|_| rng.u8(0..5) == 0).collect(),
             };
 
             let changes = demand.plan(&existing);
@@ -153,6 +157,7 @@ mod tests {
 
             assert_eq!(demand.plan(&existing), Changes::default(), "seed {seed}");
             assert!(existing.iter().all(|executor| !demand.released.contains(&executor.id)), "seed {seed}");
+            existing.retain(|executor| !demand.leaving.contains(&executor.id));
             for kind in &demand.wanted {
                 let have = existing.iter().filter(|e| e.profile == kind.profile && e.shape == kind.shape()).count();
                 assert!(have >= kind.count as usize, "seed {seed}");

@@ -24,7 +24,8 @@ pub struct Ledger {
     counts: TaskCounts,
     /// The last Registration, ContextStopped or WentElsewhere.
     phase: Option<DriverEvent>,
-    wanted: Option<ExecutorsWanted>,
+    wanted: Option<BTreeMap<u32, Profile>>,
+    slots_awaited: bool,
     executors: BTreeMap<ExecutorId, Executor>,
     sets: BTreeMap<SetId, Entry>,
     unacknowledged: Vec<ExecutorId>,
@@ -35,6 +36,7 @@ pub struct Ledger {
 struct Executor {
     joined: ExecutorJoined,
     leaving: Option<ExecutorLeaving>,
+    retired: Option<Retire>,
     acknowledged: u64,
 }
 
@@ -84,10 +86,19 @@ impl Ledger {
                 return self.enter(event);
             }
             DriverEvent::ContextStopped(_) | DriverEvent::WentElsewhere(_) => return self.enter(event),
-            DriverEvent::ExecutorsWanted(wanted) => self.wanted = Some(wanted.clone()),
+            DriverEvent::ExecutorsWanted(wanted) => {
+                let elastic = matches!(self.phase, Some(DriverEvent::Registration(Registration { elastic: true, .. })));
+                let profiles = self.wanted.get_or_insert_default();
+                profiles.retain(|_, _| elastic);
+                for profile in &wanted.profiles {
+                    let allocated = profiles.get(&profile.id).is_some_and(|earlier| earlier.allocated);
+                    profiles.insert(profile.id, Profile { allocated, ..profile.clone() });
+                }
+            }
+            DriverEvent::SlotsAwaited(slots) => self.slots_awaited = slots.awaited,
             DriverEvent::ExecutorJoined(joined) => {
-                self.executors
-                    .insert(joined.executor, Executor { joined: joined.clone(), leaving: None, acknowledged: 0 });
+                let executor = Executor { joined: joined.clone(), leaving: None, retired: None, acknowledged: 0 };
+                self.executors.insert(joined.executor, executor);
             }
             DriverEvent::ExecutorLeaving(leaving) => {
                 self.executors.entry(leaving.executor).and_modify(|executor| executor.leaving = Some(*leaving));
@@ -141,6 +152,14 @@ impl Ledger {
                 self.sets.get_mut(&aborted.set).map(|entry| entry.record.zombie = true).is_some()
             }
             DriverNotice::SetEnded(ended) => self.sets.remove(&ended.set).is_some(),
+            DriverNotice::Allocated(Allocated { profile, count }) => {
+                let profile = self.wanted.as_mut().and_then(|profiles| profiles.get_mut(profile));
+                profile.map(|profile| (profile.count, profile.allocated) = (*count, true)).is_some()
+            }
+            DriverNotice::Retire(retire) => {
+                let executor = self.executors.get_mut(&retire.executor);
+                executor.is_some_and(|executor| executor.retired.replace(*retire).is_none())
+            }
             DriverNotice::TaskIdsLow(_) => {
                 self.lease_task_ids();
                 false
@@ -209,7 +228,7 @@ impl Ledger {
 
     fn enter(&mut self, phase: DriverEvent) {
         self.phase = Some(phase);
-        self.wanted = None;
+        (self.wanted, self.slots_awaited) = (None, false);
         self.executors.clear();
         self.sets.clear();
         self.replay();
@@ -223,10 +242,15 @@ impl Ledger {
             return;
         }
         self.lease_task_ids();
-        self.outgoing.extend(self.wanted.clone().map(DriverEvent::ExecutorsWanted));
+        if let Some(profiles) = &self.wanted {
+            let wanted = ExecutorsWanted { profiles: profiles.values().cloned().collect() };
+            self.outgoing.push_back(DriverEvent::ExecutorsWanted(wanted));
+        }
+        self.outgoing.extend(self.slots_awaited.then_some(DriverEvent::SlotsAwaited(SlotsAwaited { awaited: true })));
         for executor in self.executors.values() {
             self.outgoing.push_back(DriverEvent::ExecutorJoined(executor.joined.clone()));
             self.outgoing.extend(executor.leaving.map(DriverEvent::ExecutorLeaving));
+            self.outgoing.extend(executor.retired.map(DriverEvent::Retire));
         }
         for entry in self.sets.values_mut() {
             let progress =

@@ -6,7 +6,7 @@
 //!                     the record  every decision, all soft   starts tasks, keeps outcomes
 //! ```
 //!
-//! - The [`Scheduler`] decides what runs where and what a failure means, by Spark's rules.
+//! - The [`Scheduler`] decides what runs where, what a failure means and how many executors to keep, by Spark's rules.
 //! - The [`Ledger`] remembers what the driver has been told, so that a new scheduler can take over,
 //!   and so that each attempt ends there exactly once.
 //! - The [`Queue`] starts tasks as cores come free, and keeps each outcome until the driver has it.
@@ -25,7 +25,7 @@ mod tasks;
 pub use ledger::Ledger;
 pub use queue::Queue;
 pub use settings::Settings;
-pub use tasks::{Command, Scheduler};
+pub use tasks::{Allotment, Command, Scheduler};
 
 /// A moment, as the time since any origin that the caller keeps to.
 pub type Time = std::time::Duration;

@@ -3,14 +3,13 @@
 use std::{num::NonZeroU32, time::Duration};
 
 use firesteel_conf::{ConfError, SparkConf};
-use firesteel_protocol::Removal;
+use firesteel_protocol::{Inventory, Registration, Removal};
 
 const MILLISECOND: Duration = Duration::from_millis(1);
 const SECOND: Duration = Duration::from_secs(1);
 
 /// Settings that tune a part of Spark that firesteel replaces, each with the reason that it does nothing.
 const WITHOUT_EFFECT: &[(&str, &str)] = &[
-    ("spark.cores.max", "set spark.executor.instances, as on stock Kubernetes"),
     ("spark.locality.wait.legacyResetOnTaskLaunch", "the wait follows the rule of Spark 3.1 and later"),
     ("spark.locality.wait.rack", "pods have no racks"),
     ("spark.scheduler.dropTaskInfoAccumulablesOnTaskCompletion.enabled", "only map tasks' records are kept"),
@@ -37,8 +36,27 @@ pub struct Settings {
     pub(crate) starvation_warning: Duration,
     pub(crate) prefetch: bool,
     pub(crate) dynamic_allocation: bool,
+    /// Present when dynamic allocation is the master's job. A driver may also do it by itself.
+    pub(crate) elasticity: Option<Elasticity>,
+    pub(crate) max_cores: Option<u32>,
+    pub(crate) driver_decommissions: bool,
     pub(crate) speculation: Option<Speculation>,
     pub(crate) exclusion: Exclusion,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Elasticity {
+    min: u32,
+    max: u32,
+    /// The executors that start with the driver, however few it asks for.
+    pub(crate) gang: u32,
+    pub(crate) ratio: f64,
+    pub(crate) backlog_timeout: Duration,
+    pub(crate) sustained_timeout: Duration,
+    pub(crate) idle_timeout: Duration,
+    pub(crate) cached_timeout: Duration,
+    /// Absent when map output outlives its executor, or is moved away.
+    pub(crate) shuffle_timeout: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +92,18 @@ pub(crate) struct Exclusion {
 }
 
 impl Settings {
-    /// Reads the settings of a context of the given Spark version.
+    /// Reads the settings of a context that has registered.
+    pub fn of(registration: &Registration) -> Result<Self, ConfError> {
+        let conf = registration.settings.clone().into_iter().collect();
+        Ok(Self {
+            elasticity: registration.elastic.then(|| Elasticity::read(&conf)).transpose()?,
+            max_cores: Some(registration.max_cores).filter(|cores| *cores > 0),
+            driver_decommissions: registration.decommissions,
+            ..Self::read(&conf, &registration.spark_version)?
+        })
+    }
+
+    /// Reads the settings of a context of the given Spark version, whose driver counts its own executors.
     pub fn read(conf: &SparkConf, spark_version: &str) -> Result<Self, ConfError> {
         let wait = conf.duration("spark.locality.wait", MILLISECOND)?.unwrap_or(3 * SECOND);
         let speculates = conf.boolean("spark.speculation")?.unwrap_or(false);
@@ -90,6 +119,9 @@ impl Settings {
                 .max(SECOND),
             prefetch: conf.boolean("spark.firesteel.prefetch")?.unwrap_or(true),
             dynamic_allocation: conf.boolean("spark.dynamicAllocation.enabled")?.unwrap_or(false),
+            elasticity: None,
+            max_cores: None,
+            driver_decommissions: false,
             speculation: speculates.then(|| Speculation::read(conf, spark_version)).transpose()?,
             exclusion: Exclusion::read(conf)?,
         })
@@ -99,6 +131,45 @@ impl Settings {
     pub fn without_effect(conf: &SparkConf) -> impl Iterator<Item = String> {
         let given = WITHOUT_EFFECT.iter().filter(|(key, _)| conf.get(key).is_some());
         given.map(|(key, why)| format!("{key} has no effect under firesteel: {why}"))
+    }
+}
+
+impl Elasticity {
+    fn read(conf: &SparkConf) -> Result<Self, ConfError> {
+        const NEVER: Duration = Duration::from_nanos(i64::MAX as u64);
+        let key = |name: &str| format!("spark.dynamicAllocation.{name}");
+        let seconds = |name| conf.duration(&key(name), SECOND);
+        let ratio = conf.number(&key("executorAllocationRatio"))?.unwrap_or(1.0);
+        if !(ratio > 0.0 && ratio <= 1.0) {
+            return Err(ConfError::new(key("executorAllocationRatio"), ratio, "above 0 and at most 1"));
+        }
+        let backlog_timeout = seconds("schedulerBacklogTimeout")?.unwrap_or(SECOND);
+        let tracks_shuffle = conf.boolean(&key("shuffleTracking.enabled"))?.unwrap_or(true)
+            && conf.boolean("spark.shuffle.service.enabled")? != Some(true);
+        let shuffle_timeout = conf.duration(&key("shuffleTracking.timeout"), MILLISECOND)?.unwrap_or(NEVER);
+        Ok(Self {
+            min: conf.number(&key("minExecutors"))?.unwrap_or(0),
+            max: count(conf, &key("maxExecutors"), u32::MAX)?,
+            gang: conf.number("spark.firesteel.gang.executors")?.unwrap_or(1),
+            ratio,
+            backlog_timeout,
+            sustained_timeout: seconds("sustainedSchedulerBacklogTimeout")?.unwrap_or(backlog_timeout),
+            idle_timeout: seconds("executorIdleTimeout")?.unwrap_or(60 * SECOND),
+            cached_timeout: seconds("cachedExecutorIdleTimeout")?.unwrap_or(NEVER),
+            shuffle_timeout: tracks_shuffle.then_some(shuffle_timeout),
+        })
+    }
+
+    /// The nearest count that one profile may have.
+    pub(crate) fn bound(&self, count: u32) -> u32 {
+        count.max(self.min).min(self.max)
+    }
+
+    /// How long an executor that holds this may idle. There is no limit while a job needs its map output.
+    pub(crate) fn patience(&self, held: &Inventory) -> Option<Duration> {
+        let shuffle = self.shuffle_timeout.filter(|_| held.shuffle);
+        let longest = shuffle.max(held.cached.then_some(self.cached_timeout)).unwrap_or_default();
+        (shuffle.is_none() || !held.shuffle_in_use).then(|| longest.max(self.idle_timeout))
     }
 }
 

@@ -50,8 +50,11 @@ DEFAULTS = Session(
 TUNED = Session(
     "tuned",
     Setup(
+        executors=3,
         cores=4,
         conf={
+            # This leaves two executors.
+            "spark.cores.max": 11,
             "spark.scheduler.mode": "FAIR",
             "spark.scheduler.allocation.file": (HERE / "pools.xml").as_uri(),
             "spark.scheduler.revive.interval": "500ms",
@@ -105,11 +108,30 @@ ELASTIC = Session(
             "spark.dynamicAllocation.shuffleTracking.enabled": "true",
             "spark.dynamicAllocation.maxExecutors": 2,
             "spark.dynamicAllocation.executorIdleTimeout": "1s",
+            "spark.cores.max": 6,
         },
     ),
     slots=0,
     always_on=[NEWEST],
     in_full_on=[OLDEST],
+)
+
+#: One failure of a task or a stage would end its job.
+UNFORGIVING = Session(
+    "unforgiving",
+    Setup(
+        conf={
+            "spark.task.maxFailures": 1,
+            "spark.stage.maxConsecutiveAttempts": 1,
+            "spark.shuffle.readHostLocalDisk": "false",
+            # These only save time.
+            "spark.shuffle.io.maxRetries": 0,
+            "spark.locality.wait": 0,
+        }
+    ),
+    slots=2,
+    always_on=[NEWEST, OLDEST],
+    in_full_on=MIDDLE,
 )
 
 

@@ -31,6 +31,11 @@ def test_a_missing_main_file(refusal):
     assert "absent.py" in refusal("absent.py")
 
 
+def test_a_cap_on_cores_that_fits_no_executor(refusal):
+    message = refusal("--executor-cores", "4", "--conf", "spark.cores.max=3", PROGRAM)
+    assert 'spark.cores.max is "3", but must be at least 4' in message
+
+
 def test_no_java(refusal, tmp_path):
     message = refusal(PROGRAM, JAVA_HOME=None, PATH=tmp_path)
     assert "Java" in message

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.spark.sessions import ELASTIC, TUNED, scenario
 
 
@@ -120,3 +122,9 @@ def test_an_executor_profile_gets_executors_of_its_own_size(outcome):
     assert (executor["Resource Profile Id"], executor["Total Cores"]) == (1, 1)
     heap = int(task["label"].split()[-1])
     assert 550 < heap <= 600
+
+
+@pytest.mark.beyond_stock
+@scenario("Elastic.beyondTheCap", ELASTIC)
+def test_a_profile_larger_than_the_cap_on_cores_fails_its_job(outcome):
+    assert "spark.cores.max is 6, but one executor of resource profile" in outcome.seen[0]

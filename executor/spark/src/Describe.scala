@@ -11,8 +11,8 @@ import org.apache.spark.util.Utils
 private[firesteel] object Describe {
   private val Whole = BigDecimal(1000000000)
 
-  private val SchedulingPrefixes = Seq("spark.blacklist.", "spark.cores.max", "spark.driver.maxResultSize",
-    "spark.dynamicAllocation.enabled", "spark.excludeOnFailure.", "spark.executor.decommission.", "spark.firesteel.",
+  private val SchedulingPrefixes = Seq("spark.blacklist.", "spark.driver.maxResultSize",
+    "spark.dynamicAllocation.", "spark.excludeOnFailure.", "spark.executor.decommission.", "spark.firesteel.",
     "spark.locality.", "spark.network.timeout", "spark.scheduler.", "spark.shuffle.service.enabled",
     "spark.speculation", "spark.standalone.submit.", "spark.starvation.", "spark.task.")
 
@@ -25,7 +25,10 @@ private[firesteel] object Describe {
     settings = sc.conf.getAll.toVector.collect {
       case (key, _) if SchedulingPrefixes.exists(key.startsWith) => key -> sc.conf.getWithSubstitution(key).get
     },
-    recipe = recipe(sc, applicationId))
+    recipe = recipe(sc, applicationId),
+    elastic = Utils.isDynamicAllocationEnabled(sc.conf),
+    decommissions = sc.conf.get(DECOMMISSION_ENABLED),
+    maxCores = sc.conf.get(CORES_MAX).getOrElse(0))
 
   private def recipe(sc: SparkContext, applicationId: String): Wire.Recipe = {
     val (conf, security) = (sc.conf, sc.env.securityManager)
@@ -65,7 +68,10 @@ private[firesteel] object Describe {
       count = count,
       cores = profile.getExecutorCores.getOrElse(conf.get(EXECUTOR_CORES)),
       heapMib = requests.get(ResourceProfile.MEMORY).fold(conf.get(EXECUTOR_MEMORY))(_.amount),
-      settings = if (profile.id == ResourceProfile.DEFAULT_RESOURCE_PROFILE_ID) inCode else inCode ++ own)
+      settings = if (profile.id == ResourceProfile.DEFAULT_RESOURCE_PROFILE_ID) inCode else inCode ++ own,
+      resources = profile.getCustomExecutorResources().values.toVector.map { devices =>
+        new Wire.Resource(devices.resourceName, amount = billionths(devices.amount))
+      })
   }
 
   /** The driver, and any other holder of blocks that is not one of our executors, is known by its host alone. */

@@ -6,10 +6,10 @@ import java.util.concurrent.ConcurrentHashMap
 import scala.concurrent.Future
 
 import org.apache.spark.deploy.security.HadoopDelegationTokenManager
-import org.apache.spark.internal.config.SCHEDULER_MIN_REGISTERED_RESOURCES_RATIO
+import org.apache.spark.internal.config._
 import org.apache.spark.resource.ResourceProfile
 import org.apache.spark.rpc.{RpcAddress, RpcCallContext}
-import org.apache.spark.scheduler.ExecutorExited
+import org.apache.spark.scheduler.{ExecutorDecommissionInfo, ExecutorExited}
 import org.apache.spark.scheduler.cluster.{CoarseGrainedSchedulerBackend, SchedulerBackendUtils}
 import org.apache.spark.scheduler.cluster.CoarseGrainedClusterMessages._
 
@@ -20,20 +20,24 @@ private[spark] final class RelayBackend(scheduler: RelayScheduler)
   private val id = conf.getOption("spark.app.id").getOrElse("spark-" + UUID.randomUUID().toString.replace("-", ""))
   private val initialExecutors = SchedulerBackendUtils.getInitialTargetExecutorNumber(conf)
   private val registered = new ConcurrentHashMap[String, RegisterExecutor]
+  private val barriers = new BarrierWatch(scheduler.sc)
 
   override def applicationId(): String = id
 
   // The default on Kubernetes.
   override val minRegisteredRatio: Double = conf.get(SCHEDULER_MIN_REGISTERED_RESOURCES_RATIO).getOrElse(0.8)
 
-  override def sufficientResourcesRegistered(): Boolean =
-    totalRegisteredExecutors.get() >= initialExecutors * minRegisteredRatio
+  override def sufficientResourcesRegistered(): Boolean = {
+    val allowed = conf.get(CORES_MAX).fold(Int.MaxValue)(_ / conf.get(EXECUTOR_CORES))
+    totalRegisteredExecutors.get() >= (initialExecutors min allowed) * minRegisteredRatio
+  }
 
   override def start(): Unit = {
     super.start()
     Master.attach(scheduler.handle)
     Master.tell(Describe.registration(scheduler.sc, id))
     val default = ResourceProfile.DEFAULT_RESOURCE_PROFILE_ID
+    scheduler.elasticity.foreach(_.introduce(default))
     requestTotalExecutors(Map(default -> initialExecutors), Map(default -> 0), Map(default -> Map.empty))
   }
 
@@ -41,13 +45,35 @@ private[spark] final class RelayBackend(scheduler: RelayScheduler)
     // First, so that the executors' exits are expected.
     Master.detach()
     Master.tell(new Wire.ContextStopped)
+    barriers.stop()
     super.stop()
   }
 
   override def doRequestTotalExecutors(totals: Map[ResourceProfile, Int]): Future[Boolean] = {
-    val profiles = totals.toVector.map { case (profile, count) => Describe.profile(conf, profile, count) }
-    Master.tell(new Wire.ExecutorsWanted(profiles.sortBy(_.id)))
+    if (scheduler.elasticity.forall(_.isProgramAsking)) {
+      val profiles = totals.toVector.map { case (profile, count) => Describe.profile(conf, profile, count) }
+      Master.tell(new Wire.ExecutorsWanted(profiles.sortBy(_.id)))
+    }
     Future.successful(true)
+  }
+
+  override def maxNumConcurrentTasks(profile: ResourceProfile): Int = {
+    barriers.start()
+    super.maxNumConcurrentTasks(profile)
+  }
+
+  def retire(notice: Wire.Retire): Unit = {
+    val (executor, decommissions) = (notice.executor.toString, conf.get(DECOMMISSION_ENABLED))
+    val monitor = scheduler.sc.executorAllocationManager.map(_.executorMonitor)
+    if (notice.idle && !decommissions) {
+      monitor.foreach(_.executorsKilled(Seq(executor)))
+      killExecutors(Seq(executor), adjustTargetNumExecutors = false, countFailures = false, force = true)
+    } else {
+      monitor.foreach(_.executorsDecommissioned(Seq(executor)))
+      val why = ExecutorDecommissionInfo(if (notice.idle) "spark scale down" else "the master has reclaimed it")
+      // An executor that cannot decommission is not asked to. The master ends it.
+      decommissionExecutor(executor, why, adjustTargetNumExecutors = false, triggeredByExecutor = !decommissions)
+    }
   }
 
   /** They are removed when their exit is reported, unless the caller has a better reason to give first. */

@@ -11,7 +11,7 @@ import org.apache.spark.internal.config._
 import org.apache.spark.scheduler._
 import org.apache.spark.scheduler.cluster.CoarseGrainedClusterMessages.RegisterExecutor
 import org.apache.spark.storage.BlockManagerId
-import org.apache.spark.util.{AccumulatorV2, ThreadUtils}
+import org.apache.spark.util.{AccumulatorV2, ThreadUtils, Utils}
 
 /**
  * Stands where Spark's task scheduler does, and decides nothing: the DAG scheduler's calls become
@@ -29,9 +29,21 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
   private val fair = schedulingMode == SchedulingMode.FAIR
   private val pools = if (fair) new FairSchedulableBuilder(rootPool, sc) else new FIFOSchedulableBuilder(rootPool)
 
+  /** Spark forgets that an executor was decommissioned when it goes, which is just when fetches from it fail. */
+  private val reclaimed = mutable.HashMap.empty[String, ExecutorDecommissionState]
+  val elasticity: Option[Elasticity] = if (Utils.isDynamicAllocationEnabled(conf)) Some(new Elasticity(sc)) else None
+
+  // The default from Spark 4. Without it, giving executors back would use up a stage's attempts.
+  conf.setIfMissing(STAGE_IGNORE_DECOMMISSION_FETCH_FAILURE, true)
+
   private def relay: RelayBackend = backend.asInstanceOf[RelayBackend]
 
   override def start(): Unit = backend.start()
+
+  override def postStartHook(): Unit = {
+    elasticity.foreach(_.takeOver())
+    super.postStartHook()
+  }
 
   override def stop(exitCode: Int): Unit = {
     super.stop(exitCode)
@@ -40,7 +52,10 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
   }
 
   override def submitTasks(taskSet: TaskSet): Unit = {
-    val set = new RelayedSet(RelayScheduler.setIds.incrementAndGet(), taskSet, mapOutputTracker.getEpoch)
+    val shuffle = dagScheduler.stageIdToStage.get(taskSet.stageId).collect {
+      case map: ShuffleMapStage => map.shuffleDep.shuffleId
+    }
+    val set = new RelayedSet(RelayScheduler.setIds.incrementAndGet(), taskSet, mapOutputTracker.getEpoch, shuffle)
     logInfo(s"Adding task set ${taskSet.id} with ${taskSet.tasks.length} tasks " +
       s"resource profile ${taskSet.resourceProfileId}")
     synchronized {
@@ -52,6 +67,7 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
       sets(set.id) = set
       pools.addTaskSetManager(set, taskSet.properties)
     }
+    elasticity.foreach(_.introduce(taskSet.resourceProfileId))
     try Master.tell(set.describe(sc, isPipelined(taskSet), fair))
     catch {
       case NonFatal(error) =>
@@ -119,7 +135,15 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
     Master.tell(new Wire.ExecutorLeaving(executorId.toInt))
   }
 
+  override def getExecutorDecommissionState(executorId: String): Option[ExecutorDecommissionState] =
+    super.getExecutorDecommissionState(executorId).orElse(synchronized(reclaimed.get(executorId)))
+
   override def executorLost(executorId: String, reason: ExecutorLossReason): Unit = {
+    synchronized {
+      // Its port is forgotten, and nothing will connect to it.
+      val address = reclaimed.get(executorId).map(_ => BlockManagerId(executorId, hosts(executorId.toInt), 1))
+      sets.values.foreach(_.lostToReclaim = address)
+    }
     super.executorLost(executorId, reason)
     if (reason == LossReasonPending) Master.tell(new Wire.ExecutorLeaving(executorId.toInt, unreachable = true))
     else {
@@ -130,7 +154,8 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
 
   private def describeLoss(executor: Int, reason: ExecutorLossReason): Wire.ExecutorLost = {
     val decommissioned = reason.isInstanceOf[ExecutorDecommission]
-    val migrates = conf.get(STORAGE_DECOMMISSION_ENABLED) && conf.get(STORAGE_DECOMMISSION_SHUFFLE_BLOCKS_ENABLED)
+    val migrates = Seq(DECOMMISSION_ENABLED, STORAGE_DECOMMISSION_ENABLED, STORAGE_DECOMMISSION_SHUFFLE_BLOCKS_ENABLED)
+      .forall(conf.get(_))
     val outputsSurvive = sc.shuffleDriverComponents.supportsReliableStorage() ||
       (if (decommissioned) migrates else sc.env.blockManager.externalShuffleServiceEnabled)
     val onPurpose = decommissioned || reason == ExecutorKilled
@@ -156,6 +181,12 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
     case excluded: Wire.Excluded => Exclusions.announce(sc, relay, excluded, synchronized(sets.get(excluded.set)))
     case stuck: Wire.Unschedulable => withSet(stuck.set)(Exclusions.unschedulable(sc, relay, stuck, _))
     case exit: Wire.ExecutorExited => relay.exited(exit)
+    case allocated: Wire.Allocated => elasticity.foreach(_.record(allocated))
+    case survey: Wire.Survey => elasticity.foreach(_.surveyor.answer(survey))
+    case retire: Wire.Retire =>
+      val state = ExecutorDecommissionState(System.currentTimeMillis())
+      if (!retire.idle) synchronized(reclaimed(retire.executor.toString) = state)
+      relay.retire(retire)
     case warning: Wire.Warning => logWarning(warning.message)
     case _ =>
   }
@@ -186,7 +217,11 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
     val attempt = running.remove(ended.attempt.taskId)
     attempt.foreach(_._1.addRunning(-1))
     attempt
-  }.foreach { case (set, info) => results.deliver(set, info, ended) }
+  }.foreach { case (set, info) =>
+    for (elastic <- elasticity; shuffle <- set.shuffle if RelayScheduler.Successes(ended.outcome.verdict))
+      elastic.surveyor.wrote(info.executorId, shuffle)
+    results.deliver(set, info, ended)
+  }
 
   private def pack(set: RelayedSet, indexes: Array[Int]): Unit =
     try set.bodies(indexes).foreach(Master.tell)
@@ -220,5 +255,6 @@ private[spark] final class RelayScheduler(context: SparkContext) extends Pipelin
 private object RelayScheduler {
   /** Shared by all of a program's contexts, so that a late notice never finds another's set. */
   private val setIds = new AtomicLong
+  private val Successes = Set(Wire.Verdict.Succeeded, Wire.Verdict.Stored)
   private val StartReportNanos = 500L * 1000 * 1000
 }

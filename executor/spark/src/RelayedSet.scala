@@ -9,13 +9,14 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.resource.{ResourceProfile, TaskResourceProfile}
 import org.apache.spark.scheduler._
 import org.apache.spark.scheduler.SchedulingMode.SchedulingMode
+import org.apache.spark.storage.BlockManagerId
 import org.apache.spark.util.Utils
 
 /**
  * Spark's objects for one task set, kept until the master ends it. As a `Schedulable` it is put in its pool
  * by Spark's own code, which so reads the allocation file and keeps the UI's pool table right.
  */
-private[firesteel] final class RelayedSet(val id: Long, val taskSet: TaskSet, epoch: Long)
+private[firesteel] final class RelayedSet(val id: Long, val taskSet: TaskSet, epoch: Long, val shuffle: Option[Int])
     extends Schedulable with Logging {
   import RelayedSet._
 
@@ -25,6 +26,8 @@ private[firesteel] final class RelayedSet(val id: Long, val taskSet: TaskSet, ep
   val isMap: Boolean = tasks.head.isInstanceOf[ShuffleMapTask]
   @volatile var halted = false
   @volatile var lastException: Option[Throwable] = None
+  /** The last executor to be lost since the set was submitted, if that one was reclaimed. */
+  @volatile var lostToReclaim: Option[BlockManagerId] = None
   // The scheduler's monitor guards these three.
   private val finished = mutable.BitSet.empty
   private var finishedCount = 0

@@ -43,7 +43,7 @@ private[firesteel] final class Results(scheduler: RelayScheduler) extends Loggin
         inPool(fetch(set, info, outcome))
       case _ =>
         if (outcome.unopposed) releaseCommit(set, ended.attempt)
-        fail(set, info, reason(info, outcome), endedAt)
+        fail(set, info, withSource(set, reason(info, outcome)), endedAt)
     }
   }
 
@@ -111,6 +111,12 @@ private[firesteel] final class Results(scheduler: RelayScheduler) extends Loggin
       inPool(discardStored(info))
       TaskKilled(outcome.message)
     } else ExecutorLostFailure(info.executorId, outcome.verdict == Wire.Verdict.Failed, Some(outcome.message))
+
+  /** Once output is known to be missing, a failed fetch names no executor, and so could not be excused as a reclaim. */
+  private def withSource(set: RelayedSet, reason: TaskFailedReason): TaskFailedReason = reason match {
+    case missing: FetchFailed if missing.bmAddress == null => missing.copy(bmAddress = set.lostToReclaim.orNull)
+    case _ => reason
+  }
 
   def resubmit(set: RelayedSet, index: Int): Unit = {
     val produced = scheduler.synchronized { set.markDone(index, done = false); Option(set.outputs(index)) }

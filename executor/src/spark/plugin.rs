@@ -20,10 +20,10 @@ macro_rules! sources {
 type Source = (&'static str, &'static str);
 
 const WIRE: Source = ("Wire", include_str!(concat!(env!("OUT_DIR"), "/Wire.scala")));
-const COMMON: [Source; 16] = sources!("src":
-    "Background", "Describe", "Encoding", "Exclusions", "KubernetesClusterManager", "LinkCheck", "Lookout",
-    "Pipe",
-    "RelayBackend", "RelayScheduler", "RelayedSet", "Results", "Runner", "Serial", "Stub", "Template"
+const COMMON: [Source; 19] = sources!("src":
+    "Background", "BarrierWatch", "Describe", "Elasticity", "Encoding", "Exclusions", "KubernetesClusterManager",
+    "LinkCheck", "Lookout", "Pipe", "RelayBackend", "RelayScheduler", "RelayedSet", "Results", "Runner", "Serial",
+    "Stub", "Surveyor", "Template"
 );
 const DEVICES: [Source; 2] = sources!("shims": "Devices3", "Devices4");
 const PIPELINING: [Source; 2] = sources!("shims": "Unpipelined", "Pipelined");

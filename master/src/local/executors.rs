@@ -96,6 +96,13 @@ impl Executors {
         Ok(())
     }
 
+    /// Does what the operator does when another queue wants its share back.
+    pub(super) fn reclaim_newest(&self) {
+        if let Some(id) = self.running.keys().next_back() {
+            self.application.reclaim(*id);
+        }
+    }
+
     pub(super) fn stop_replacing(&mut self) {
         self.replacing = false;
     }

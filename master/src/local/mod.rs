@@ -68,8 +68,10 @@ pub enum LocalError {
 
 /// Runs a job to its end, and leaves no process behind. Call it from the main thread: the processes end with it.
 pub async fn run(job: Job) -> Result<Finish, LocalError> {
-    let mut interrupts = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let [Ok(interrupt), Ok(terminate), Ok(hang_up)] = &mut interrupts else {
+    let mut signals =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::user_defined1()]
+            .map(signal);
+    let [Ok(interrupt), Ok(terminate), Ok(hang_up), Ok(reclaim)] = &mut signals else {
         return Err(io::Error::last_os_error().into());
     };
     let listener = TcpListener::bind("127.0.0.1:0").await?;
@@ -94,6 +96,10 @@ pub async fn run(job: Job) -> Result<Finish, LocalError> {
             _ = interrupt.recv() => {
                 // The second Ctrl-C does not wait for Spark's shutdown hooks.
                 driver.signal(if std::mem::replace(&mut interrupted, true) { Signal::KILL } else { Signal::INT });
+                continue;
+            }
+            _ = reclaim.recv() => {
+                executors.reclaim_newest();
                 continue;
             }
             _ = terminate.recv() => {

@@ -116,15 +116,14 @@ impl Session {
                 self.handle(Input::Executor(exit.executor, None));
                 self.roster.exited(exit.executor);
                 if self.roster.is_serving() {
-                    self.notify(DriverNotice::ExecutorExited(exit));
+                    self.tell_exit(exit);
                 } else {
                     self.untold_exits.insert(exit.executor, exit);
                 }
             }
-            Input::Reclaim(executor) => {
-                if let Some(scheduler) = &mut self.scheduler {
-                    let leaving = ExecutorLeaving { executor, ..ExecutorLeaving::default() };
-                    scheduler.handle_driver(now, DriverEvent::ExecutorLeaving(leaving));
+            Input::Reclaim(id) => {
+                if self.roster.reclaimed.insert(id) {
+                    self.reclaim(id);
                 }
             }
             Input::Close => {}
@@ -138,7 +137,6 @@ impl Session {
                 self.tasks = follow.tasks.unwrap_or_default();
             }
             DriverEvent::Registration(registration) => self.register(registration),
-            DriverEvent::ExecutorsWanted(wanted) => self.roster.want(wanted.profiles, self.scheduler.as_ref()),
             DriverEvent::ContextStopped(_) => self.end_context(Driver::Stopped),
             DriverEvent::WentElsewhere(went) if went.master.is_empty() => {
                 self.end_context(Driver::FellBack { reason: clipped(&went.fallback_reason) });
@@ -155,20 +153,37 @@ impl Session {
                 scheduler.handle_driver(self.origin.elapsed(), event);
                 if let Some(id) = joined {
                     self.roster.joined(id, scheduler);
+                    if self.roster.reclaimed.contains(&id) {
+                        scheduler.reclaim(self.origin.elapsed(), id);
+                    }
                 }
                 if caught_up {
                     self.roster.serve(scheduler);
                     for exit in mem::take(&mut self.untold_exits).into_values() {
-                        self.notify(DriverNotice::ExecutorExited(exit));
+                        self.tell_exit(exit);
                     }
+                    self.roster.reclaimed.clone().into_iter().for_each(|id| self.reclaim(id));
                 }
             }
         }
     }
 
+    /// Until the driver has finished its replay, an executor that it has not named may yet be running tasks.
+    fn reclaim(&mut self, id: ExecutorId) {
+        match &mut self.scheduler {
+            Some(scheduler) if scheduler.knows(id) => scheduler.reclaim(self.origin.elapsed(), id),
+            _ if self.roster.is_serving() => self.roster.release_unused(id),
+            _ => {}
+        }
+    }
+
+    fn tell_exit(&mut self, exit: ExecutorExited) {
+        self.roster.reclaimed.remove(&exit.executor);
+        self.notify(DriverNotice::ExecutorExited(exit));
+    }
+
     fn register(&mut self, registration: Registration) {
-        let conf = registration.settings.clone().into_iter().collect();
-        match Settings::read(&conf, &registration.spark_version) {
+        match Settings::of(&registration) {
             Ok(settings) => self.scheduler = Some(Scheduler::new(settings)),
             Err(error) => return self.notify(DriverNotice::Refused(Refused { message: error.to_string() })),
         }
@@ -197,8 +212,10 @@ impl Session {
     }
 
     fn notify(&mut self, notice: DriverNotice) {
-        if let DriverNotice::Ended(ended) = &notice {
-            self.tasks.add(ended.verdict());
+        match &notice {
+            DriverNotice::Ended(ended) => self.tasks.add(ended.verdict()),
+            DriverNotice::Retire(retire) => self.roster.leaving(retire.executor),
+            _ => {}
         }
         if let Some(driver) = &mut self.driver {
             driver.outbox.push(notice);
@@ -218,6 +235,9 @@ impl Session {
     fn finish_round(&mut self) {
         if let Some(scheduler) = &mut self.scheduler {
             scheduler.advance(self.origin.elapsed());
+            if let Some(allotments) = scheduler.poll_allotments() {
+                self.roster.want(allotments, scheduler);
+            }
         }
         self.dispatch();
         self.roster.flush();

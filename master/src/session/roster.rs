@@ -4,10 +4,13 @@
 //! Hello ─► Start ─► (it registers with the driver, which says ExecutorJoined) ─► Welcome ─► Holdings ─► tasks
 //! ```
 
-use std::{collections::HashMap, mem};
+use std::{
+    collections::{BTreeSet, HashMap},
+    mem,
+};
 
 use firesteel_protocol::*;
-use firesteel_scheduler::Scheduler;
+use firesteel_scheduler::{Allotment, Scheduler};
 
 use super::link::Link;
 use crate::{Demand, Wanted};
@@ -19,6 +22,8 @@ pub(super) struct Roster {
     unflushed: Vec<ExecutorId>,
     context: Option<Context>,
     demand: Demand,
+    /// Executors that the launcher wants back. This outlasts a scheduler, since the next one must be told.
+    pub(super) reclaimed: BTreeSet<ExecutorId>,
     /// The driver has said what it wants, if only by ending its context.
     demand_known: bool,
     demand_changed: bool,
@@ -71,10 +76,11 @@ impl Roster {
         self.greet_all(scheduler);
     }
 
-    pub(super) fn want(&mut self, profiles: Vec<Profile>, scheduler: Option<&Scheduler>) {
-        let (Some(context), Some(scheduler)) = (&mut self.context, scheduler) else { return };
-        self.demand.wanted = profiles.iter().map(Wanted::from).collect();
-        context.profiles = profiles;
+    pub(super) fn want(&mut self, allotments: Vec<Allotment>, scheduler: &Scheduler) {
+        let Some(context) = &mut self.context else { return };
+        let wanted = |kind: &Allotment| Wanted { needed: kind.needed, ..Wanted::from(&kind.profile) };
+        self.demand.wanted = allotments.iter().map(wanted).collect();
+        context.profiles = allotments.into_iter().map(|kind| kind.profile).collect();
         (self.demand_known, self.demand_changed) = (true, true);
         self.greet_all(scheduler);
     }
@@ -93,7 +99,7 @@ impl Roster {
     }
 
     pub(super) fn joined(&mut self, id: ExecutorId, scheduler: &Scheduler) {
-        self.demand_changed |= self.demand.in_use.insert(id);
+        self.demand_changed |= !self.demand.released.contains(&id) && self.demand.in_use.insert(id);
         self.greet(id, scheduler);
     }
 
@@ -101,13 +107,25 @@ impl Roster {
         self.peers.remove(&id);
     }
 
+    pub(super) fn leaving(&mut self, id: ExecutorId) {
+        self.demand_changed |= self.demand.in_use.contains(&id) && self.demand.leaving.insert(id);
+    }
+
+    /// Releases an executor that the driver has never had, and so has nothing to finish.
+    pub(super) fn release_unused(&mut self, id: ExecutorId) {
+        self.dismiss(id, "this executor has been reclaimed".to_owned(), true);
+        self.demand_changed |= self.demand.released.insert(id);
+    }
+
     pub(super) fn exited(&mut self, id: ExecutorId) {
+        self.demand.leaving.remove(&id);
         self.demand_changed |= self.demand.released.remove(&id) | self.demand.in_use.remove(&id);
     }
 
     /// Stops an executor. One that failed ends by itself if it can, so that the launcher learns why.
     pub(super) fn dismiss(&mut self, id: ExecutorId, reason: String, on_purpose: bool) {
         if (on_purpose || !self.peers.contains_key(&id)) && self.demand.in_use.remove(&id) {
+            self.demand.leaving.remove(&id);
             self.demand.released.insert(id);
             self.demand_changed = true;
         }
@@ -146,6 +164,9 @@ impl Roster {
     fn greet(&mut self, id: ExecutorId, scheduler: &Scheduler) {
         let Some(context) = self.context.as_ref().filter(|context| context.serving) else { return };
         let Some(Peer { hello: Some(hello), welcomed: welcomed @ false, .. }) = self.peers.get_mut(&id) else { return };
+        if self.reclaimed.contains(&id) && !scheduler.knows(id) {
+            return self.release_unused(id);
+        }
         if hello.context == 0 {
             // One of the wrong size is left waiting: the launcher sees that too, and replaces it.
             let fits =

@@ -7,6 +7,7 @@
 //! `SEEDS=10000` runs more than the usual few.
 
 mod driver;
+mod elastic;
 mod worker;
 
 use std::{collections::BTreeMap, env, time::Duration};

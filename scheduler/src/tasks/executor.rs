@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use firesteel_protocol::{ExecutorId, ExecutorJoined, Resource, SetId, TaskId, TaskSet, WHOLE};
+use firesteel_protocol::{ExecutorId, ExecutorJoined, Profile, Resource, SetId, TaskId, TaskSet, WHOLE};
 
 use crate::Time;
 
@@ -25,6 +25,10 @@ pub(super) struct Executor {
     pub(super) sequence: u64,
     pub(super) connected: bool,
     pub(super) leaving_since: Option<Time>,
+    /// It is leaving because the master said so.
+    pub(super) released: bool,
+    /// When it joined, or last ended an attempt.
+    pub(super) last_active: Time,
     /// The driver has lost touch with it.
     pub(super) unreachable: bool,
     pub(super) overdue_at: Option<Time>,
@@ -35,7 +39,7 @@ pub(super) struct Executor {
 }
 
 impl Executor {
-    pub(super) fn new(joined: ExecutorJoined) -> Self {
+    pub(super) fn new(now: Time, joined: ExecutorJoined) -> Self {
         Self {
             id: joined.executor,
             host: joined.host,
@@ -49,6 +53,8 @@ impl Executor {
             sequence: joined.sequence,
             connected: false,
             leaving_since: None,
+            released: false,
+            last_active: now,
             unreachable: false,
             overdue_at: None,
             recalling: false,
@@ -117,6 +123,16 @@ impl Executor {
             }
         }
     }
+}
+
+/// How many of the set's tasks an executor of the profile would run at once.
+pub(super) fn slots_of(profile: &Profile, set: &TaskSet) -> u64 {
+    let by_devices = set.resources.iter().filter_map(|need| {
+        let (count, each) = portions(need);
+        let devices = profile.resources.iter().find(|devices| devices.name == need.name)?;
+        Some(devices.amount / WHOLE * (WHOLE / each) / count)
+    });
+    by_devices.fold(u64::from(profile.cores) * WHOLE / set.cpus, u64::min).max(1)
 }
 
 /// How many devices a need takes, and how much of each.

@@ -19,13 +19,14 @@ impl Scheduler {
         if self.knows(id) {
             return;
         }
-        let executor = Executor::new(joined);
+        let executor = Executor::new(now, joined);
         for set in self.sets.values_mut() {
             if set.lists.executor_joined(&executor) && !set.delay.refusing {
                 set.delay.restart(now, Locality::Process);
             }
         }
         *self.executors_on_host.entry(executor.host.clone()).or_default() += 1;
+        *self.allocation.live.entry(executor.profile).or_default() += 1;
         self.executors.insert(id, executor);
         self.ring.push_back(id);
         if !self.caught_up {
@@ -134,12 +135,17 @@ impl Scheduler {
                 }
             }
         }
+        let released = self.executors.get(&id).is_some_and(|executor| executor.released);
         let attempts = self.executors.get(&id).map(|executor| executor.attempts.clone());
         for task_id in attempts.into_iter().flatten() {
             let Some(live) = self.attempts.get(&task_id) else { continue };
             match live.phase {
                 Phase::Unsent => self.withdraw(task_id),
                 Phase::Sent if live.queued => self.condemn(now, task_id, Verdict::Unstarted, &lost.message),
+                // A killed task is tried again, which a pipelined one must not be.
+                _ if released && !self.sets[&live.attempt.set].spec.pipelined => {
+                    self.condemn(now, task_id, Verdict::Killed, "its executor was reclaimed")
+                }
                 _ if lost.caused_by_application => self.condemn(now, task_id, Verdict::Failed, &lost.message),
                 _ => self.condemn(now, task_id, Verdict::Interrupted, &lost.message),
             }
@@ -149,15 +155,17 @@ impl Scheduler {
         self.unheard.remove(&id);
         self.backlogged.remove(&id);
         self.offer_all = true;
-        self.commands.0.push_back(Command::Dismiss { executor: id, reason: lost.message, on_purpose: lost.on_purpose });
+        let on_purpose = lost.on_purpose || released;
+        self.commands.0.push_back(Command::Dismiss { executor: id, reason: lost.message, on_purpose });
     }
 
     /// No task will go to the executor, or wait for it.
-    fn retire(&mut self, now: Time, id: ExecutorId) {
+    pub(super) fn retire(&mut self, now: Time, id: ExecutorId) {
         let Some(executor) = self.executors.get_mut(&id).filter(|executor| executor.leaving_since.is_none()) else {
             return;
         };
         executor.leaving_since = Some(now);
+        self.allocation.live.entry(executor.profile).and_modify(|live| *live -= 1);
         if let Some(count) = self.executors_on_host.get_mut(&executor.host) {
             *count -= 1;
             if *count == 0 {

@@ -3,6 +3,7 @@
 //! Events only change state. [`Scheduler::advance`] then fires timers and places tasks, once for a whole batch.
 //! The work for an event is in proportion to what it touches, never to the size of a set.
 
+mod allocation;
 mod attempts;
 mod bodies;
 mod exclusion;
@@ -13,6 +14,7 @@ mod order;
 mod outcomes;
 mod placement;
 mod prefetch;
+mod release;
 mod set;
 mod speculation;
 #[cfg(test)]
@@ -24,10 +26,13 @@ use std::{
     ops::Range,
 };
 
+use allocation::Allocation;
+pub use allocation::Allotment;
 use attempts::Live;
 use exclusion::Health;
 use executor::Executor;
 use firesteel_protocol::*;
+use release::Releases;
 use set::Manager;
 
 use crate::{Map, Settings, Time};
@@ -79,6 +84,8 @@ pub struct Scheduler {
     backlogged: BTreeSet<ExecutorId>,
     prefetching: SetId,
     health: Health,
+    allocation: Allocation,
+    releases: Releases,
     next_speculation: Time,
     starved_warning_at: Option<Time>,
     commands: Commands,
@@ -118,6 +125,8 @@ impl Scheduler {
             backlogged: BTreeSet::new(),
             prefetching: 0,
             health: Health::default(),
+            allocation: Allocation::default(),
+            releases: Releases::default(),
             next_speculation: Time::ZERO,
             starved_warning_at: None,
             commands: Commands::default(),
@@ -148,12 +157,15 @@ impl Scheduler {
             DriverEvent::Fetched(fetched) => self.fetched(fetched),
             DriverEvent::Throughput(throughput) => self.throughput(throughput),
             DriverEvent::Acknowledged(ack) => self.commands.order(ack.executor, ExecutorOrder::Acknowledged(ack)),
-            // These are about the connection and the pods, which are the caller's business.
+            DriverEvent::ExecutorsWanted(wanted) => self.executors_wanted(now, wanted),
+            DriverEvent::SlotsAwaited(slots) => self.allocation.slots_awaited = slots.awaited,
+            DriverEvent::Survey(survey) => self.surveyed(now, survey),
+            DriverEvent::Retire(retire) => self.release(now, retire),
+            // These are about the connection and the context, which are the caller's business.
             DriverEvent::Follow(_)
             | DriverEvent::Registration(_)
             | DriverEvent::ContextStopped(_)
-            | DriverEvent::WentElsewhere(_)
-            | DriverEvent::ExecutorsWanted(_) => {}
+            | DriverEvent::WentElsewhere(_) => {}
         }
     }
 
@@ -191,6 +203,10 @@ impl Scheduler {
         self.send_launches();
         self.pull_bodies();
         self.end_drained_sets(now);
+        self.allocate(now);
+        self.make_room(now);
+        self.survey(now);
+        self.dismiss_drained();
         self.warn_if_starved(now);
     }
 
@@ -202,7 +218,8 @@ impl Scheduler {
             [self.overdue.first().map(|(at, _)| *at), self.health.next_expiry(), speculation, self.starved_warning_at];
         let placeable = self.sets.values().filter(|set| self.may_launch(set));
         let of_sets = placeable.flat_map(|set| [set.delay.deadline(&self.settings), set.abort_at]);
-        own.into_iter().chain(of_sets).flatten().min().filter(|_| self.caught_up)
+        let of_executors = [self.allocation.next_deadline(), self.next_survey()];
+        own.into_iter().chain(of_executors).chain(of_sets).flatten().min().filter(|_| self.caught_up)
     }
 
     /// The next command.
@@ -212,15 +229,15 @@ impl Scheduler {
 
     fn submit(&mut self, now: Time, mut set: TaskSet) {
         let id = set.id;
-        if set.size > MAX_TASKS_PER_SET {
-            let message = format!(
-                "A stage may have {MAX_TASKS_PER_SET} tasks, but this one has {}; use fewer partitions",
-                set.size
-            );
+        let too_large = (set.size > MAX_TASKS_PER_SET).then(|| {
+            format!("A stage may have {MAX_TASKS_PER_SET} tasks, but this one has {}; use fewer partitions", set.size)
+        });
+        if let Some(message) = too_large.or_else(|| self.exceeds_cap(&set)) {
             self.commands.notify(DriverNotice::Aborted(Aborted { set: id, message }));
             return self.commands.notify(DriverNotice::SetEnded(SetEnded { set: id }));
         }
         let running = set.progress.as_mut().map(|progress| std::mem::take(&mut progress.running));
+        self.allocation.set_submitted(now, set.profile);
         self.sets.insert(id, Manager::new(now, set));
         self.offer_all = true;
         for attempt in running.into_iter().flatten() {

@@ -16,7 +16,7 @@ impl Scheduler {
         let Some(executor) = self.executors.get_mut(&id).filter(|executor| ended.sequence > executor.sequence) else {
             return;
         };
-        executor.sequence = ended.sequence;
+        (executor.sequence, executor.last_active) = (ended.sequence, now);
         if let Some(attempt) = ended.attempt.as_ref().filter(|attempt| attempt.executor == id)
             && self.adopt(attempt, Phase::Sent)
         {

@@ -38,9 +38,7 @@ object Resources extends Subject {
 
   /** From no executors to the maximum and back, with tasks that outlast the idle timeout. */
   def dynamic(): Seq[Arrival] = {
-    def awaitNoExecutors(): Unit =
-      until("idle executors to go")(sc.statusTracker.getExecutorInfos.length == 1)
-    awaitNoExecutors()
+    awaitExecutors(0)
     val gate = Gate()
     val job = hold(gate, 6)
     gate.await(4)
@@ -48,7 +46,7 @@ object Resources extends Subject {
     val running = gate.arrivals
     gate.open()
     result(job)
-    awaitNoExecutors()
+    awaitExecutors(0)
     running
   }
 }

@@ -94,6 +94,10 @@ trait Subject extends Serializable {
       result(job)
     }
 
+  def executorCount: Int = sc.statusTracker.getExecutorInfos.length - 1
+
+  def awaitExecutors(count: Int): Unit = until(s"$count executors")(executorCount == count)
+
   def result[T](job: Future[T], limit: FiniteDuration = patience): T = Await.result(job, limit)
 
   /** What `body` throws: the class and message of the exception and of each of its causes. */

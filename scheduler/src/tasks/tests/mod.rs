@@ -1,13 +1,15 @@
 //! Spark's rules, one at a time, on a scheduler driven by hand. Races are the simulation's job.
 
+mod allocation;
 mod failures;
 mod placement;
+mod release;
 
 use std::time::Duration;
 
 use firesteel_protocol::*;
 
-use super::{Command, Scheduler};
+use super::{Allotment, Command, Scheduler};
 use crate::{Settings, Time};
 
 struct Bench {
@@ -18,6 +20,8 @@ struct Bench {
     live: Vec<Attempt>,
     notices: Vec<DriverNotice>,
     orders: Vec<(ExecutorId, ExecutorOrder)>,
+    allotments: Vec<Allotment>,
+    dismissed: Vec<ExecutorId>,
 }
 
 /// A set of one-core tasks, whose stage and priority are its id.
@@ -28,9 +32,31 @@ fn set(id: SetId, size: u32) -> TaskSet {
 impl Bench {
     /// Executors are numbered from 1, and each is given as its host and its cores.
     fn new(settings: &[(&str, &str)], executors: &[(&str, u32)]) -> Self {
-        let conf = settings.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
-        let scheduler = Scheduler::new(Settings::read(&conf, "3.5.10").unwrap());
-        let mut bench = Self { scheduler, now: Time::ZERO, sequence: 0, live: vec![], notices: vec![], orders: vec![] };
+        let settings = settings.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
+        Self::registered(
+            Registration { settings, spark_version: "3.5.10".into(), ..Registration::default() },
+            executors,
+        )
+    }
+
+    /// An elastic context of two-core executors, with settings as `name=value` under `spark.dynamicAllocation`.
+    fn elastic(settings: &str, executors: usize) -> Self {
+        let mut bench = Self::registered(elastic(settings), &vec![("host", 2); executors]);
+        bench.want(Profile { cores: 2, ..Profile::default() });
+        bench
+    }
+
+    fn registered(registration: Registration, executors: &[(&str, u32)]) -> Self {
+        let mut bench = Self {
+            scheduler: Scheduler::new(Settings::of(&registration).unwrap()),
+            now: Time::ZERO,
+            sequence: 0,
+            live: vec![],
+            notices: vec![],
+            orders: vec![],
+            allotments: vec![],
+            dismissed: vec![],
+        };
         bench.tell(DriverEvent::CaughtUp(CaughtUp {}));
         bench.tell(DriverEvent::TaskIds(TaskIds { first: 0, end: 1 << 30 }));
         for (executor, &(host, cores)) in (1..).zip(executors) {
@@ -43,6 +69,15 @@ impl Bench {
         let executor = joined.executor;
         self.tell(DriverEvent::ExecutorJoined(joined));
         self.report(executor, ExecutorEvent::Holdings(Holdings::default()));
+    }
+
+    fn want(&mut self, profile: Profile) {
+        self.tell(DriverEvent::ExecutorsWanted(ExecutorsWanted { profiles: vec![profile] }));
+    }
+
+    /// Each profile's count.
+    fn counts(&self) -> Vec<u32> {
+        self.allotments.iter().map(|kind| kind.profile.count).collect()
     }
 
     fn submit(&mut self, set: TaskSet) {
@@ -62,6 +97,9 @@ impl Bench {
     fn wait(&mut self, millis: u64) {
         self.now += Duration::from_millis(millis);
         self.scheduler.advance(self.now);
+        if let Some(allotments) = self.scheduler.poll_allotments() {
+            self.allotments = allotments;
+        }
         while let Some(command) = self.scheduler.poll_command() {
             match command {
                 Command::Notify(DriverNotice::Pull(Pull { set, indexes })) => {
@@ -70,7 +108,7 @@ impl Bench {
                 Command::Notify(notice) => self.notices.push(notice),
                 Command::Order(_, ExecutorOrder::Launch(launch)) => self.live.extend(launch.attempt),
                 Command::Order(executor, order) => self.orders.push((executor, order)),
-                Command::Dismiss { .. } => {}
+                Command::Dismiss { executor, .. } => self.dismissed.push(executor),
             }
         }
     }
@@ -116,6 +154,13 @@ impl Bench {
     fn has_ended(&self, set: SetId) -> bool {
         self.notices.contains(&DriverNotice::SetEnded(SetEnded { set }))
     }
+}
+
+fn elastic(settings: &str) -> Registration {
+    let settings = settings.split_whitespace().map(|setting| setting.split_once('=').unwrap());
+    let settings = settings.chain([("enabled", "true")]);
+    let settings = settings.map(|(name, value)| (format!("spark.dynamicAllocation.{name}"), value.to_owned()));
+    Registration { elastic: true, settings: settings.collect(), ..Registration::default() }
 }
 
 fn success() -> Outcome {
