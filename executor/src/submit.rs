@@ -26,7 +26,7 @@ pub(crate) struct Submit {
 impl Submit {
     /// Takes spark-submit's arguments: options that each have a value, the main file, and the program's own.
     pub(crate) fn new(host: &Host, mut arguments: Vec<String>) -> Result<Self> {
-        let options = 2 * arguments.chunks_exact(2).take_while(|option| option[0].starts_with("--")).count();
+        let options = 2 * arguments.as_chunks::<2>().0.iter().take_while(|[flag, _]| flag.starts_with("--")).count();
         let main_file = arguments.get(options).context("no main file was given")?;
         check_main_file(main_file)?;
         let is_python = main_file.ends_with(".py");

@@ -58,7 +58,7 @@ impl Spark {
             Some(plugin.into()),
             Some(set("SPARK_CONF_DIR").unwrap_or_else(|| self.home.join("conf").into())),
             set("HADOOP_CONF_DIR"),
-            Some(extra.into()).filter(|_| !extra.is_empty()).or_else(|| set("SPARK_CLASSPATH")),
+            (!extra.is_empty()).then(|| extra.into()).or_else(|| set("SPARK_CLASSPATH")),
             Some(self.home.join("jars/*").into()),
             set("SPARK_EXTRA_CLASSPATH"),
             Some(env::current_dir()?.into()),
