@@ -131,7 +131,7 @@ fn obstacle<'a>(verdicts: impl Iterator<Item = &'a str>) -> Option<Obstacle> {
         names.map(|name| name.trim_end_matches('.')).chain(is_crowded.then_some("pods"))
     });
     let scarce: Vec<_> = scarce.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect();
-    (!verdicts.is_empty()).then(|| if scarce.is_empty() { Obstacle::Other } else { Obstacle::NoRoom(scarce) })
+    (!verdicts.is_empty()).then_some(if scarce.is_empty() { Obstacle::Other } else { Obstacle::NoRoom(scarce) })
 }
 
 #[cfg(test)]
