@@ -7,12 +7,13 @@ import os
 import subprocess
 import sys
 
-from tests.bench import cluster, local, report, scale
+from tests.bench import backlog, cluster, local, report, scale
 from tests.support import REPOSITORY
 
 LOCAL = {
     "tasks": local.tasks,
     "tpch": local.tpch,
+    "backlog": backlog.backlog,
     "render": local.render,
     "scheduler": local.scheduler,
     "burst": scale.burst,
