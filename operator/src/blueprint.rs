@@ -10,13 +10,13 @@ use firesteel_master::Wanted;
 use firesteel_scheduler::admission::Size;
 use k8s_openapi::api::core::v1::{self as core, ConfigMap, PersistentVolumeClaim};
 use kube::{Resource, ResourceExt, api::DynamicObject};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    cluster::{Cluster, ENDS_WITH, Obstacle, Setback, kind_of},
+    cluster::{Cluster, ENDS_WITH, Leftovers, Obstacle, Setback, kind_of},
     plan::{Launched, Rules, Terms},
-    pod::FINALIZER,
+    pod::{FINALIZER, Pod},
     render::{self, Submission, labels},
     size::{Defaults, size_of},
     worker::Context,
@@ -24,12 +24,22 @@ use crate::{
 
 pub struct Blueprint {
     pub rules: Rules,
+    /// It was drawn from a ConfigMap as well as from the spec.
+    pub reads_config_map: bool,
     submission: Submission,
     warnings: Vec<String>,
     container_defaults: Defaults,
     id: String,
     deletes_driver_service: bool,
     driver_owns_claims: bool,
+    executors_have_claims: bool,
+}
+
+/// What came of a launch.
+pub struct Launch {
+    pub record: Launched,
+    pub driver: Pod,
+    pub leftovers: Leftovers,
 }
 
 impl Blueprint {
@@ -67,6 +77,8 @@ impl Blueprint {
             rules: Rules { reuse_claims, terms, ..Rules::new(conf, submission.demand())? },
             deletes_driver_service: is_on("spark.kubernetes.driver.service.deleteOnTermination")?,
             driver_owns_claims,
+            executors_have_claims: !executor.claims.is_empty(),
+            reads_config_map: app.spec.spark_config_map.is_some(),
             submission,
             warnings,
             container_defaults,
@@ -79,24 +91,30 @@ impl Blueprint {
         Some(size(&self.submission.executor(1, wanted, "").ok()?.pod, &self.container_defaults))
     }
 
-    pub async fn launch(&self, cluster: &Cluster) -> Result<Launched, Setback> {
+    pub async fn launch(&self, cluster: &Cluster) -> Result<Launch, Setback> {
         if let Some(group) = self.submission.pod_group() {
             self.ensure(cluster, group).await?;
         }
         let mut driver = untyped(self.submission.driver_pod());
         driver.finalizers_mut().push(FINALIZER.to_owned());
-        let uid = self.ensure(cluster, &driver).await?.uid().unwrap_or_default();
+        let driver = self.ensure(cluster, &driver).await?;
+        let driver = Pod::from(&core::Pod::deserialize(json!(driver)).map_err(kube::Error::SerdeError)?);
+        let uid = driver.uid.clone();
+        let mut leftovers =
+            Leftovers { driver_uid: uid.clone(), services: Vec::new(), has_claims: self.executors_have_claims };
 
-        let mut info = DriverInfo { pod_name: driver.name_any(), ..DriverInfo::default() };
+        let mut info = DriverInfo { pod_name: driver.name.clone(), ..DriverInfo::default() };
         for mut companion in self.submission.companions(&uid) {
             let kind = kind_of(&companion).kind;
             let is_headless = companion.data["spec"]["clusterIP"] == "None";
-            if (is_headless && self.deletes_driver_service)
-                || (kind == "PersistentVolumeClaim" && self.driver_owns_claims)
-            {
+            let is_ending_service = is_headless && self.deletes_driver_service;
+            let is_ending_claim = kind == "PersistentVolumeClaim" && self.driver_owns_claims;
+            if is_ending_service || is_ending_claim {
                 self.end_with_run(&mut companion);
             }
             let made = self.ensure(cluster, &companion).await?;
+            leftovers.services.extend(made.uid().filter(|_| is_ending_service).map(|uid| (made.name_any(), uid)));
+            leftovers.has_claims |= is_ending_claim;
             if let Some(ui) = self.submission.ui().filter(|ui| kind == "Service" && ui.service_name == made.name_any())
             {
                 let ip = made.data["spec"]["clusterIP"].as_str().unwrap_or_default();
@@ -109,7 +127,7 @@ impl Blueprint {
             }
         }
         let (application_id, warnings) = (self.submission.app_id().to_owned(), self.warnings.clone());
-        Ok(Launched { uid, application_id, info, warnings })
+        Ok(Launch { record: Launched { uid, application_id, info, warnings }, driver, leftovers })
     }
 
     pub async fn create_executor(

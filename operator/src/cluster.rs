@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use k8s_openapi::{
     NamespaceResourceScope,
     api::{
-        core::v1::{self as core, PersistentVolumeClaim, Service},
+        core::v1::{self as core, ObjectReference, PersistentVolumeClaim, Service},
         events::v1 as events,
     },
     apimachinery::pkg::apis::meta::v1::MicroTime,
@@ -96,6 +96,14 @@ impl From<kube::Error> for Setback {
     }
 }
 
+/// What a launch marked with [`ENDS_WITH`].
+pub struct Leftovers {
+    pub driver_uid: String,
+    /// Each one's name and uid.
+    pub services: Vec<(String, String)>,
+    pub has_claims: bool,
+}
+
 #[derive(Clone)]
 pub struct Cluster {
     pub client: Client,
@@ -119,49 +127,45 @@ impl Cluster {
         Ok(self.api::<core::Pod>().get_opt(name).await?.as_ref().map(Pod::from))
     }
 
-    /// A volume that cannot be mounted shows only in a pod's events. One pod's are enough to tell the user.
-    pub async fn explain_longest_wait(&self, pods: &mut [Arc<Pod>]) -> Result<()> {
-        let unexplained = pods.iter_mut().filter_map(|pod| match pod.progress {
-            Progress::Waiting { reason: None, stuck_since: Some(since) } if pod.leaving.is_none() => Some((since, pod)),
-            _ => None,
-        });
-        let overdue = unexplained.filter(|(since, _)| *since < Timestamp::now() - USUAL_START);
-        let Some((since, pod)) = overdue.min_by_key(|(since, pod)| (!pod.is_driver(), *since)) else { return Ok(()) };
+    /// A volume that cannot be mounted shows only in a pod's events.
+    pub async fn explain_wait(&self, pod: &mut Arc<Pod>) -> Result<()> {
         let warnings = ListParams::default().fields(&format!("involvedObject.uid={},type=Warning", pod.uid));
         let warnings = self.api::<core::Event>().list(&warnings).await?.items;
         let from_node = warnings.iter().filter(|event| event.reason.as_deref() != Some("FailedScheduling"));
-        let reason =
-            from_node.max_by_key(|event| &event.last_timestamp).map(|last| explained(&last.reason, &last.message));
-        Arc::make_mut(pod).progress = Progress::Waiting { reason, stuck_since: Some(since) };
+        if let Progress::Waiting { reason, .. } = &mut Arc::make_mut(pod).progress {
+            *reason =
+                from_node.max_by_key(|event| &event.last_timestamp).map(|last| explained(&last.reason, &last.message));
+        }
         Ok(())
     }
 
-    /// Gives `None` if the application has changed since `object` was read.
+    /// Gives `None` if the application has changed since `metadata` was read.
     pub async fn write_status(
         &self,
-        object: &DynamicObject,
+        metadata: &ObjectMeta,
         status: &SparkApplicationStatus,
     ) -> Result<Option<DynamicObject>> {
-        let mut object = object.clone();
-        object.data["status"] = json!(status);
+        // The API server keeps the stored spec, whatever is sent.
+        let object = DynamicObject { metadata: metadata.clone(), ..DynamicObject::new("", &Key::kind()) };
+        let object = object.data(json!({"status": status}));
         let applications = self.key.applications(&self.client);
         unless_overtaken(applications.replace_status(&self.key.name, &Default::default(), &object).await)
     }
 
     /// Takes those of the actions that unblock, stop, delete or release a pod.
-    pub async fn remove(&self, actions: &[Action]) -> Result<()> {
+    pub async fn remove(&self, actions: &[Action], leftovers: Option<&Leftovers>) -> Result<()> {
         // A pod is deleted only as it was seen, which a release would change.
         let (releases, others): (Vec<_>, Vec<_>) =
             actions.iter().partition(|action| matches!(action, Action::Release(_)));
         let mut outcomes = Vec::new();
         for stage in [others, releases] {
-            let calls: Vec<_> = stage.into_iter().map(|action| self.remove_one(action)).collect();
+            let calls: Vec<_> = stage.into_iter().map(|action| self.remove_one(action, leftovers)).collect();
             outcomes.extend(stream::iter(calls).buffer_unordered(PARALLEL_CALLS).collect::<Vec<_>>().await);
         }
         outcomes.into_iter().try_for_each(|outcome| unless_overtaken(outcome).map(drop))
     }
 
-    async fn remove_one(&self, action: &Action) -> Result<()> {
+    async fn remove_one(&self, action: &Action, leftovers: Option<&Leftovers>) -> Result<()> {
         match action {
             Action::Stop(pod) => {
                 self.patch(pod, json!({"metadata": {"uid": pod.uid}, "spec": {"activeDeadlineSeconds": 1}})).await
@@ -175,9 +179,7 @@ impl Cluster {
             }
             Action::Delete(pod) => self.api::<core::Pod>().delete(&pod.name, &as_of(&pod.version)).await.map(drop),
             Action::Release(pod) => {
-                let ended = ListParams::default().labels(&format!("{ENDS_WITH}={}", pod.submission));
-                self.api::<Service>().delete_collection(&DeleteParams::default(), &ended).await?;
-                self.api::<PersistentVolumeClaim>().delete_collection(&DeleteParams::default(), &ended).await?;
+                self.delete_leftovers(pod, leftovers.filter(|leftovers| leftovers.driver_uid == pod.uid)).await?;
                 let metadata = json!({"uid": pod.uid, "$deleteFromPrimitiveList/finalizers": [FINALIZER]});
                 self.patch(pod, json!({"metadata": metadata})).await
             }
@@ -185,12 +187,34 @@ impl Cluster {
         }
     }
 
-    async fn patch(&self, pod: &Pod, patch: Value) -> Result<()> {
-        self.api::<core::Pod>().patch(&pod.name, &Default::default(), &Patch::Strategic(patch)).await.map(drop)
+    /// Deleting by label has the API server go through the whole namespace, so it is kept for what is not known.
+    async fn delete_leftovers(&self, driver: &Pod, known: Option<&Leftovers>) -> Result<()> {
+        let ended = ListParams::default().labels(&format!("{ENDS_WITH}={}", driver.submission));
+        match known {
+            Some(known) => {
+                for (name, uid) in &known.services {
+                    unless_overtaken(self.api::<Service>().delete(name, &if_it_is(Some(uid.clone()))).await)?;
+                }
+            }
+            None => drop(self.api::<Service>().delete_collection(&DeleteParams::default(), &ended).await?),
+        }
+        if known.is_none_or(|known| known.has_claims) {
+            self.api::<PersistentVolumeClaim>().delete_collection(&DeleteParams::default(), &ended).await?;
+        }
+        Ok(())
     }
 
-    pub async fn expire(&self, object: &DynamicObject) -> Result<()> {
-        self.delete(&self.key.applications(&self.client), object).await
+    async fn patch(&self, pod: &Pod, mut patch: Value) -> Result<()> {
+        // Nobody applies to our pods, and keeping track of who set which field is most of the API server's work for
+        // this write and each of the kubelet's. This is Kubernetes' way to say stop.
+        patch["metadata"]["managedFields"] = json!([{}]);
+        let pods = self.api::<core::Pod>();
+        pods.patch_metadata(&pod.name, &Default::default(), &Patch::Strategic(patch)).await.map(drop)
+    }
+
+    pub async fn expire(&self, application: &ObjectMeta) -> Result<()> {
+        let unchanged = as_of(application.resource_version.as_deref().unwrap_or_default());
+        unless_overtaken(self.key.applications(&self.client).delete(&self.key.name, &unchanged).await).map(drop)
     }
 
     /// Deletes an object unless it has changed since it was read.
@@ -201,40 +225,60 @@ impl Cluster {
 
     /// Deletes an object however it has changed, but not another that has taken its name.
     pub async fn discard(&self, kind: &ApiResource, object: &ObjectMeta) -> Result<()> {
-        let same = Preconditions { uid: object.uid.clone(), resource_version: None };
-        let (name, params) =
-            (object.name.as_deref().unwrap_or_default(), DeleteParams::background().preconditions(same));
+        let (name, params) = (object.name.as_deref().unwrap_or_default(), if_it_is(object.uid.clone()));
         unless_overtaken(self.api_of(kind).delete(name, &params).await).map(drop)
     }
 
-    /// Events are a courtesy: one that cannot be stored is still in the log.
     pub async fn publish(&self, object: &DynamicObject, events: &[Event]) {
-        let regarding = object.object_ref(&kind_of(object));
-        let api = self.api::<events::Event>();
         for event in events {
-            tracing::debug!(application = %self.key, "{}: {}", event.reason, event.message);
-            let stored = events::Event {
-                metadata: ObjectMeta { generate_name: Some(format!("{}-", self.key.name)), ..ObjectMeta::default() },
-                regarding: Some(regarding.clone()),
-                event_time: Some(MicroTime(Timestamp::now())),
-                type_: Some(if event.warning { "Warning" } else { "Normal" }.to_owned()),
-                reason: Some(event.reason.to_owned()),
-                note: Some(event.message[..event.message.floor_char_boundary(MAX_NOTE_BYTES)].to_owned()),
-                action: Some("Reconcile".to_owned()),
-                reporting_controller: Some("firesteel.dev/operator".to_owned()),
-                reporting_instance: Some("firesteel".to_owned()),
-                ..events::Event::default()
-            };
-            if let Err(error) = api.create(&Default::default(), &stored).await {
-                tracing::warn!(application = %self.key, "cannot store the event {:?}: {error}", event.message);
-            }
+            store_event(&self.client, &reference_to(object), event, Timestamp::now()).await;
         }
     }
+}
+
+/// Events are a courtesy: one that cannot be stored is still in the log.
+pub async fn store_event(client: &Client, regarding: &ObjectReference, event: &Event, time: Timestamp) {
+    let [namespace, name] = [&regarding.namespace, &regarding.name].map(|text| text.clone().unwrap_or_default());
+    let key = Key { namespace, name };
+    tracing::debug!(application = %key, "{}: {}", event.reason, event.message);
+    let stored = events::Event {
+        metadata: ObjectMeta { generate_name: Some(format!("{}-", key.name)), ..ObjectMeta::default() },
+        regarding: Some(regarding.clone()),
+        event_time: Some(MicroTime(time)),
+        type_: Some(if event.warning { "Warning" } else { "Normal" }.to_owned()),
+        reason: Some(event.reason.to_owned()),
+        note: Some(event.message[..event.message.floor_char_boundary(MAX_NOTE_BYTES)].to_owned()),
+        action: Some("Reconcile".to_owned()),
+        reporting_controller: Some("firesteel.dev/operator".to_owned()),
+        reporting_instance: Some("firesteel".to_owned()),
+        ..events::Event::default()
+    };
+    if let Err(error) = Api::namespaced(client.clone(), &key.namespace).create(&Default::default(), &stored).await {
+        tracing::warn!(application = %key, "cannot store the event {:?}: {error}", event.message);
+    }
+}
+
+/// The pod to explain, of those whose nodes are slow to start them for no stated reason. One is enough to tell the user.
+pub fn longest_wait(pods: &mut [Arc<Pod>]) -> Option<&mut Arc<Pod>> {
+    let unexplained = pods.iter_mut().filter_map(|pod| match pod.progress {
+        Progress::Waiting { reason: None, stuck_since: Some(since) } if pod.leaving.is_none() => Some((since, pod)),
+        _ => None,
+    });
+    let overdue = unexplained.filter(|(since, _)| *since < Timestamp::now() - USUAL_START);
+    overdue.min_by_key(|(since, pod)| (!pod.is_driver(), *since)).map(|(_, pod)| pod)
+}
+
+pub fn reference_to(object: &DynamicObject) -> ObjectReference {
+    object.object_ref(&kind_of(object))
 }
 
 pub fn kind_of(object: &DynamicObject) -> ApiResource {
     let kind = object.types.as_ref().and_then(|types| GroupVersionKind::try_from(types).ok());
     ApiResource::from_gvk(&kind.expect("the object was rendered, or read by itself"))
+}
+
+fn if_it_is(uid: Option<String>) -> DeleteParams {
+    DeleteParams::background().preconditions(Preconditions { uid, resource_version: None })
 }
 
 fn as_of(version: &str) -> DeleteParams {

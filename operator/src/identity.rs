@@ -1,7 +1,13 @@
 //! Which pod is calling the master, and what it may do.
 //!
 //! A TokenReview says which pod a token is bound to. The pod's label only suggests an application: that
-//! application's status must name the pod's uid, which no other pod can have.
+//! application's status must name the pod's uid, which no other pod can have. Workers share the statuses that
+//! they hold, so the pod and the application are read only for a pod that none of those names.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use firesteel_crds::status::SparkApplicationStatus;
 use firesteel_master::{Authenticator, Caller, Denial, Role, async_trait, env::TOKEN_AUDIENCE};
@@ -15,6 +21,7 @@ use crate::{plan::Application, render::labels, watch::Key};
 
 pub struct PodAuthenticator {
     pub client: Client,
+    pub members: Members,
     /// None means all.
     pub namespaces: Vec<String>,
 }
@@ -32,15 +39,78 @@ impl Authenticator for PodAuthenticator {
             return Err(bearer.stranger());
         }
 
+        let app = match self.members.application_of(&bearer) {
+            Some(app) => app,
+            None => self.read_application_of(&bearer).await?.into(),
+        };
+        Ok(Caller { role: bearer.role_in(&app.status)?, application: app.master_key() })
+    }
+}
+
+impl PodAuthenticator {
+    async fn read_application_of(&self, bearer: &Bearer) -> Result<Application, Denial> {
         let pod = Api::<Pod>::namespaced(self.client.clone(), &bearer.namespace).get_metadata_opt(&bearer.name).await;
         let key = pod.map_err(unavailable)?.and_then(|pod| {
             Some(Key { namespace: bearer.namespace.clone(), name: pod.labels().get(labels::APP_NAME)?.clone() })
         });
         let key = key.filter(|key| !key.name.is_empty()).ok_or_else(|| bearer.stranger())?;
         let object = key.applications(&self.client).get_opt(&key.name).await.map_err(unavailable)?;
-        let app = object.and_then(|object| Application::read(&object).ok()).ok_or_else(|| bearer.stranger())?;
-        Ok(Caller { role: bearer.role_in(&app.status)?, application: app.master_key() })
+        object.and_then(|object| Application::read(&object).ok()).ok_or_else(|| bearer.stranger())
     }
+}
+
+/// Active applications, by the uid of each pod that their statuses name.
+#[derive(Clone, Default)]
+pub struct Members(Arc<Mutex<HashMap<Box<str>, Arc<Application>>>>);
+
+/// One application's entries in [`Members`], which go when it is dropped.
+pub struct Membership {
+    members: Members,
+    app: Option<Arc<Application>>,
+}
+
+impl Members {
+    pub fn membership(&self) -> Membership {
+        Membership { members: self.clone(), app: None }
+    }
+
+    fn application_of(&self, bearer: &Bearer) -> Option<Arc<Application>> {
+        // A status can name any uid, but speaks only for its own namespace.
+        self.lock().get(&*bearer.uid).filter(|app| app.namespace == bearer.namespace).cloned()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<Box<str>, Arc<Application>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Membership {
+    pub fn set(&mut self, app: Option<&Arc<Application>>) {
+        let mut members = self.members.lock();
+        for (uid, _) in self.app.iter().flat_map(|old| roles(&old.status)) {
+            members.remove(uid);
+        }
+        self.app = app.cloned();
+        if let Some(app) = app {
+            let created = roles(&app.status).filter(|(uid, _)| !uid.is_empty());
+            members.extend(created.map(|(uid, _)| (uid.into(), app.clone())));
+        }
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        self.set(None);
+    }
+}
+
+/// The uid of each pod of a run under way. It is empty for one whose creation is not on record.
+fn roles(status: &SparkApplicationStatus) -> impl Iterator<Item = (&str, Role)> {
+    let run = status.firesteel.run.iter().filter(|_| status.application_state.state.is_active());
+    run.flat_map(|run| {
+        let executors = run.executors.iter().map(|executor| (&*executor.uid, Role::Executor(executor.id)));
+        executors.chain([(&*run.driver_uid, Role::Driver)])
+    })
 }
 
 fn unavailable(error: kube::Error) -> Denial {
@@ -70,14 +140,10 @@ impl Bearer {
     }
 
     fn role_in(&self, status: &SparkApplicationStatus) -> Result<Role, Denial> {
-        let run = status.firesteel.run.as_ref().filter(|_| status.application_state.state.is_active());
-        let run = run.ok_or_else(|| self.stranger())?;
-        let executors = run.executors.iter().map(|executor| (&executor.uid, Role::Executor(executor.id)));
-        let mut members = executors.chain([(&run.driver_uid, Role::Driver)]);
-        match members.clone().find(|(uid, _)| **uid == self.uid) {
+        match roles(status).find(|(uid, _)| *uid == self.uid) {
             Some((_, role)) => Ok(role),
             // A pod can start in the moment between its creation and the record of it.
-            None if members.any(|(uid, _)| uid.is_empty()) => {
+            None if roles(status).any(|(uid, _)| uid.is_empty()) => {
                 Err(Denial::Unavailable(format!("pod {} is not on record yet", self.name)))
             }
             None => Err(self.stranger()),

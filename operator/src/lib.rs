@@ -16,6 +16,7 @@ mod connect;
 mod cron;
 mod definitions;
 mod identity;
+mod journal;
 mod metrics;
 mod parent;
 mod plan;
@@ -26,6 +27,7 @@ mod server;
 mod size;
 mod survey;
 mod territory;
+mod turns;
 mod watch;
 mod worker;
 

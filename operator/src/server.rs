@@ -6,18 +6,20 @@ use axum::{Router, http::StatusCode, routing::get};
 use firesteel_master::{Master, ServeError};
 use futures::FutureExt;
 use kube::Client;
-use tokio::{net::TcpListener, sync::Semaphore};
+use tokio::net::TcpListener;
 
 use crate::{
     admissions::Admissions,
     authority::{self, AuthorityError},
     definitions::{self, DefinitionError},
-    identity::PodAuthenticator,
+    identity::{Members, PodAuthenticator},
+    journal::Journal,
     metrics::Metrics,
     parent,
     render::{self, Policy},
     survey::survey,
     territory::{Borders, Territory},
+    turns::Turns,
     watch::Watcher,
     worker::Context,
 };
@@ -99,6 +101,8 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
     let (territory, surveying) = Territory::new(client.clone(), options.borders.clone());
     let admissions = Admissions::new(Duration::from_secs(options.gang_hold.get().into()));
     let scopes = options.borders.scopes();
+    let (turns, members) = (Turns::new(options.workers.get().into()), Members::default());
+    let (journal, storing_events) = Journal::new(client.clone(), turns.clone());
     let context = Arc::new(Context {
         admissions: admissions.clone(),
         territory,
@@ -113,10 +117,12 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
             policy: options.policy,
         },
         max_tracked_executors: options.max_tracked_executors,
-        turns: Semaphore::new(options.workers.get().into()),
+        members: members.clone(),
+        journal,
+        turns,
     });
     let authenticator =
-        Arc::new(PodAuthenticator { client: client.clone(), namespaces: options.borders.watched().to_vec() });
+        Arc::new(PodAuthenticator { client: client.clone(), members, namespaces: options.borders.watched().to_vec() });
     let watcher = Watcher::new(context.clone(), options.borders.scopes());
     let (surveyed, surveying_room) = survey(&admissions, &client, &scopes);
     tokio::select! {
@@ -127,6 +133,7 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
         () = admissions.report_queues(&client) => Ok(()),
         () = parent::run(context.clone(), options.borders.scopes()) => Ok(()),
         () = surveying => Ok(()),
+        () = storing_events => Ok(()),
         served = context.master.clone().serve(master_listener, &authority, authenticator) => Ok(served?),
         served = axum::serve(metrics_listener, endpoints(context.clone(), watcher.clone())) => {
             served.map_err(|error| StartError::Listen(options.metrics_listen, error))

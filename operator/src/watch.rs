@@ -1,7 +1,7 @@
 //! Watches applications and pods, and gives each application a worker of its own.
 //!
-//! Pods are cached, in brief. Of applications only the metadata is watched, to know when to read one: so a worker
-//! never plans from a stale status, no spec is held in memory, and no object can be unreadable to the watch.
+//! Pods are cached, in brief. Of applications only the metadata is watched, to know when to read one: so no
+//! spec is held in memory, and no object can be unreadable to the watch.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -55,8 +55,30 @@ impl fmt::Display for Key {
     }
 }
 
-/// An application's pods by name. Every send wakes its worker.
+/// An application's pods by name.
 pub type Pods = BTreeMap<String, Arc<Pod>>;
+
+/// What the watches know of an application. Every send wakes its worker.
+#[derive(Clone, Default)]
+pub struct News {
+    pub application: Sighting,
+    pub pods: Pods,
+}
+
+/// What tells a worker whether to read its application again.
+#[derive(Clone, Default, PartialEq)]
+pub struct Sighting {
+    pub version: String,
+    /// Counts the changes that no version shows: a deletion, a broken watch, or a change of territory.
+    pub doubts: u32,
+}
+
+impl News {
+    fn doubt(&mut self) -> bool {
+        self.application.doubts = self.application.doubts.wrapping_add(1);
+        true
+    }
+}
 
 /// A namespace, or all of them.
 pub type Scope = Option<String>;
@@ -82,7 +104,7 @@ where
 pub struct Watcher {
     context: Arc<Context>,
     scopes: Vec<Scope>,
-    workers: Mutex<HashMap<Key, watch::Sender<Pods>>>,
+    workers: Mutex<HashMap<Key, watch::Sender<News>>>,
     /// One for each watch that has yet to get through its first list.
     unlisted: Mutex<Vec<Awaited>>,
 }
@@ -107,20 +129,24 @@ impl Watcher {
     async fn watch_territory(&self) {
         let mut changes = self.context.territory.changes();
         while changes.changed().await.is_ok() {
-            self.update_all(&None, |_| true);
+            self.update_all(&None, News::doubt);
         }
     }
 
     async fn watch_applications(self: &Arc<Self>, scope: &Scope) {
         let mut events = pin!(self.events::<PartialObjectMeta<SparkApplication>>(scope, Config::default()));
+        let key_of =
+            |app: &PartialObjectMeta<_>| Key { namespace: app.namespace().unwrap_or_default(), name: app.name_any() };
         while let Some(event) = events.next().await {
             match event {
                 Event::Init => {}
-                Event::InitApply(app) | Event::Apply(app) | Event::Delete(app) => {
-                    self.update(Key { namespace: app.namespace().unwrap_or_default(), name: app.name_any() }, |_| true);
-                }
+                Event::InitApply(app) | Event::Apply(app) => self.update(key_of(&app), |news| {
+                    news.application.version = app.resource_version().unwrap_or_default();
+                    true
+                }),
+                Event::Delete(app) => self.update(key_of(&app), News::doubt),
                 // Any that is missing from the list was deleted while the watch was broken.
-                Event::InitDone => self.update_all(scope, |_| true),
+                Event::InitDone => self.update_all(scope, News::doubt),
             }
         }
     }
@@ -137,7 +163,9 @@ impl Watcher {
                     self.cache(&pod, Some(Pod::from(&pod)));
                 }
                 Event::InitDone => {
-                    self.update_all(scope, |pods| pods.extract_if(.., |_, pod| !listed.contains(&pod.uid)).count() > 0);
+                    self.update_all(scope, |news| {
+                        news.pods.extract_if(.., |_, pod| !listed.contains(&pod.uid)).count() > 0
+                    });
                     listed = HashSet::new();
                 }
                 Event::Apply(pod) => self.cache(&pod, Some(Pod::from(&pod))),
@@ -161,48 +189,51 @@ impl Watcher {
 
     fn cache(self: &Arc<Self>, pod: &core::Pod, brief: Option<Pod>) {
         let Some(name) = pod.labels().get(labels::APP_NAME).filter(|name| !name.is_empty()) else { return };
-        self.update(Key { namespace: pod.namespace().unwrap_or_default(), name: name.clone() }, |pods| {
-            match brief {
-                Some(mut brief) => {
-                    // Executors are mostly of one size, which is most of a brief's memory.
-                    if let Some(sibling) = pods.values().rev().take(2).find(|sibling| sibling.size == brief.size) {
-                        brief.size = sibling.size.clone();
+        self.update(
+            Key { namespace: pod.namespace().unwrap_or_default(), name: name.clone() },
+            |News { pods, .. }| {
+                match brief {
+                    Some(mut brief) => {
+                        // Executors are mostly of one size, which is most of a brief's memory.
+                        if let Some(sibling) = pods.values().rev().take(2).find(|sibling| sibling.size == brief.size) {
+                            brief.size = sibling.size.clone();
+                        }
+                        pods.insert(pod.name_any(), Arc::new(brief))
                     }
-                    pods.insert(pod.name_any(), Arc::new(brief))
-                }
-                None => pods.remove(&pod.name_any()),
-            };
-            true
-        });
+                    None => pods.remove(&pod.name_any()),
+                };
+                true
+            },
+        );
     }
 
     /// Wakes the application's worker if `change` says so, starting one if there is none.
-    fn update(self: &Arc<Self>, key: Key, change: impl FnOnce(&mut Pods) -> bool) {
+    fn update(self: &Arc<Self>, key: Key, change: impl FnOnce(&mut News) -> bool) {
         let mut workers = self.workers();
-        let pods = workers.entry(key).or_insert_with_key(|key| {
-            let (sender, pods) = watch::channel(Pods::new());
+        let news = workers.entry(key).or_insert_with_key(|key| {
+            let (sender, news) = watch::channel(News::default());
             let awaited = (!self.has_listed()).then(|| self.context.admissions.wait_for_caller());
-            tokio::spawn(self.clone().work(key.clone(), pods, awaited));
+            tokio::spawn(self.clone().work(key.clone(), news, awaited));
             sender
         });
-        pods.send_if_modified(change);
+        news.send_if_modified(change);
     }
 
-    fn update_all(&self, scope: &Scope, change: impl Fn(&mut Pods) -> bool) {
-        for (key, pods) in self.workers().iter() {
+    fn update_all(&self, scope: &Scope, change: impl Fn(&mut News) -> bool) {
+        for (key, news) in self.workers().iter() {
             if scope.as_ref().is_none_or(|namespace| *namespace == key.namespace) {
-                pods.send_if_modified(&change);
+                news.send_if_modified(&change);
             }
         }
     }
 
-    async fn work(self: Arc<Self>, key: Key, mut pods: watch::Receiver<Pods>, awaited: Option<Awaited>) {
+    async fn work(self: Arc<Self>, key: Key, mut news: watch::Receiver<News>, awaited: Option<Awaited>) {
         let mut worker = Worker::new(self.context.clone(), key.clone(), awaited);
         loop {
-            worker.run_until_nothing_is_left(&mut pods).await;
+            worker.run_until_nothing_is_left(&mut news).await;
             // Under the lock, no change can slip in between the look and the removal.
             let mut workers = self.workers();
-            if !pods.has_changed().unwrap_or(false) {
+            if !news.has_changed().unwrap_or(false) {
                 workers.remove(&key);
                 return;
             }
@@ -213,7 +244,7 @@ impl Watcher {
         self.unlisted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn workers(&self) -> MutexGuard<'_, HashMap<Key, watch::Sender<Pods>>> {
+    fn workers(&self) -> MutexGuard<'_, HashMap<Key, watch::Sender<News>>> {
         self.workers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
