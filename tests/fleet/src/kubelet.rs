@@ -48,7 +48,7 @@ pub async fn host(fleet: Arc<Fleet>, pod: Tenant, mut news: watch::Receiver<Stan
     };
     pod.report_exit(&fleet, code).await?;
     if deleted(&mut news).await {
-        let _turn = fleet.nodes.calls.acquire().await?;
+        let _turn = fleet.nodes.exits.acquire().await?;
         fleet.api.remove(&pod.id).await?;
     }
     Ok(())
@@ -63,8 +63,8 @@ async fn deleted(news: &mut watch::Receiver<Standing>) -> bool {
 impl Tenant {
     /// Gives the pod's token, unless the pod has gone.
     async fn start(&self, fleet: &Fleet) -> Result<Option<String>> {
-        let _turn = fleet.nodes.calls.acquire().await?;
-        fleet.api.bind(&self.id, &fleet.nodes.choose()).await?;
+        fleet.nodes.bind(&fleet.api, &self.id).await?;
+        let _turn = fleet.nodes.starts.acquire().await?;
         let token = fleet.api.token(&self.id, &self.account).await?;
         let mut status = self.status("Running", json!({"running": {"startedAt": now()}}));
         status["startTime"] = json!(now());
@@ -73,7 +73,7 @@ impl Tenant {
     }
 
     async fn report_exit(&self, fleet: &Fleet, code: i32) -> Result<()> {
-        let _turn = fleet.nodes.calls.acquire().await?;
+        let _turn = fleet.nodes.exits.acquire().await?;
         if self.executor.is_none() {
             self.diary.note(Milestone::DriverEnded);
         }

@@ -8,15 +8,18 @@ use kube::{Api, api::Patch};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use crate::api::ApiServer;
+use crate::api::{ApiServer, PodId};
 
-/// The calls that all schedulers and kubelets make at a time.
-const CALLS: usize = 16;
+/// The pods that are being bound at a time, or started, or ended.
+const CALLS: usize = 8;
 
 pub struct Nodes {
     count: usize,
     bound: AtomicUsize,
-    pub calls: Semaphore,
+    bindings: Semaphore,
+    pub starts: Semaphore,
+    /// Apart from starts, or the benchmark's exits would wait until its burst was over.
+    pub exits: Semaphore,
 }
 
 impl Nodes {
@@ -31,12 +34,13 @@ impl Nodes {
             // Each node is born tainted as not ready, and no controller is here to see that it is.
             nodes.patch(&name, &Default::default(), &Patch::Merge(json!({"spec": {"taints": null}}))).await?;
         }
-        Ok(Self { count, bound: AtomicUsize::new(0), calls: Semaphore::new(CALLS) })
+        let [bindings, starts, exits] = [CALLS; 3].map(Semaphore::new);
+        Ok(Self { count, bound: AtomicUsize::new(0), bindings, starts, exits })
     }
 
-    /// The node for the next pod.
-    pub fn choose(&self) -> String {
-        name_of(self.bound.fetch_add(1, Relaxed) % self.count)
+    pub async fn bind(&self, api: &ApiServer, pod: &PodId) -> Result<()> {
+        let _turn = self.bindings.acquire().await?;
+        api.bind(pod, &name_of(self.bound.fetch_add(1, Relaxed) % self.count)).await
     }
 }
 

@@ -68,7 +68,7 @@ async fn drive(mut uplink: Uplink<DriverEvent>, diary: &Diary) -> Result<()> {
     let mut ledger = Ledger::default();
     ledger.tell(DriverEvent::Registration(registration()));
     let profiles = vec![Profile { count: diary.executors, cores: CORES, heap_mib: 1024, ..Profile::default() }];
-    ledger.tell(DriverEvent::ExecutorsWanted(ExecutorsWanted { profiles, ..default() }));
+    ledger.tell(DriverEvent::ExecutorsWanted(ExecutorsWanted { profiles }));
     ledger.follow();
 
     let (mut started, mut joined) = (diary.started.subscribe(), BTreeSet::new());
