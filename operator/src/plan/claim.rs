@@ -41,6 +41,10 @@ pub fn claim(app: &Application, seen: &Observed) -> Option<Claim> {
     let mut drivers =
         Pods { kind: "driver".to_owned(), size: terms.driver.clone(), needed: 1, wanted: 1, ..Pods::default() };
     driver.and_then(|driver| live.remove(&*driver.uid)).into_iter().for_each(|driver| count(&mut drivers, driver));
+    if stage == Stage::Running {
+        // A driver that has ended is not replaced, so it must not push a gang out of the way.
+        (drivers.needed, drivers.wanted) = (drivers.created, drivers.created);
+    }
     let mut kinds = wishes(run, seen, terms);
     for executor in &run.executors {
         let created = || Some(&*seen.created.executors.get(&executor.id)?.uid);
@@ -73,13 +77,20 @@ pub fn claim(app: &Application, seen: &Observed) -> Option<Claim> {
         accepted: accepted.is_some(),
         queue: accepted.or_else(|| terms.gang.queue.clone()),
         priority: terms.priority,
-        submitted: status.last_submission_attempt_time.as_ref().map_or(0, |time| time.0.as_second()),
+        submitted: submitted(app),
         attempt: terms.gang.attempt.clone(),
         stage,
         pods: [drivers].into_iter().chain(kinds.into_values()).collect(),
         other: requests(live.into_values()),
         obstacle,
     })
+}
+
+/// A first submission is as old as its manifest, however long it was before an operator saw that.
+fn submitted(app: &Application) -> i64 {
+    let is_first = app.generation == 1 && app.status.submission_attempts <= 1;
+    let time = if is_first { &app.created } else { &app.status.last_submission_attempt_time };
+    time.as_ref().map_or(0, |time| time.0.as_second())
 }
 
 /// What the pods of a run that is over still take.

@@ -94,8 +94,8 @@ impl Planner<'_> {
     fn hindrance(&self) -> Option<String> {
         let pending = self.seen.pods.iter().filter(|pod| pod.submission == self.status.submission_id && !pod.bound);
         let verdict = pending.filter(|pod| pod.leaving.is_none()).find_map(|pod| pod.unschedulable.as_ref())?;
-        // What follows is about pods that kube-scheduler could preempt.
-        Some(format!("a node: {}", verdict.split(" preemption: ").next()?))
+        // What follows is about claims and pods that kube-scheduler could have taken away.
+        Some(format!("a node: {}", verdict.split(" preemption: ").next()?.split(" no new claims to ").next()?))
     }
 
     fn stand(&mut self, queue: &str, place: String, waiting_for: String) {

@@ -10,6 +10,7 @@ use firesteel_crds::{
 use firesteel_master::{Demand, ExecutorId, View};
 use firesteel_scheduler::admission::{Claim, Grant, Size};
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::{ResourceExt, api::DynamicObject};
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
@@ -22,6 +23,7 @@ pub struct Application {
     pub namespace: String,
     pub name: String,
     pub uid: String,
+    pub created: Option<Time>,
     pub generation: i64,
     /// Stands for every field whose change starts a new run.
     pub digest: String,
@@ -41,6 +43,7 @@ impl Application {
             namespace: object.namespace().unwrap_or_default(),
             name: object.name_any(),
             uid: object.uid().unwrap_or_default(),
+            created: object.creation_timestamp(),
             generation: object.metadata.generation.unwrap_or_default(),
             digest: hex::encode(&digest(&SHA256, &serde_json::to_vec(&spec)?).as_ref()[..16]),
             suspend: suspend.is_some_and(|suspend| suspend == true),
