@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Claim, Id, Pods, Resources, Size, Stage, turns::Turn, vetting::Objection};
+use super::{Claim, Id, Nodes, Pods, Resources, Size, Stage, turns::Turn, vetting::Objection};
 use crate::{Map, Time};
 
 /// An application's order within its queue.
@@ -29,7 +29,7 @@ pub(super) enum Scope {
     Namespace(String),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Entry {
     pub id: Id,
     pub claim: Claim,
@@ -40,9 +40,11 @@ pub(super) struct Entry {
     pub granted: Vec<u32>,
     /// When it was admitted, or the number of its pods last changed.
     pub changed: Time,
-    /// Its gang has met an obstacle since it was admitted.
-    pub stumbled: bool,
-    /// Until then, room that it gave back is left for others.
+    /// When its gang first met an obstacle, since it was admitted.
+    pub stumbled: Option<Time>,
+    /// Executors have been reclaimed from it, and have yet to leave.
+    pub repaying: bool,
+    /// Until then, the room that they left is for others.
     pub barred_until: Time,
     /// When the rest that follows a turn ends.
     pub rests_until: Option<Time>,
@@ -59,8 +61,9 @@ impl Entry {
         self.claim.stage == Stage::Running
     }
 
+    /// A gang that is being withdrawn is back in line at once, or the next would pass it.
     pub fn is_in_line(&self) -> bool {
-        self.admitted.is_none() && self.claim.stage == Stage::Waiting && self.objection.is_none()
+        self.admitted.is_none() && self.claim.stage != Stage::Ended && self.objection.is_none()
     }
 
     pub fn is_in(&self, scope: &Scope) -> bool {
@@ -83,8 +86,20 @@ impl Entry {
         sum
     }
 
+    /// What it needs, and has no node for.
+    pub fn unbound(&self) -> Resources {
+        self.sum(|pods, _| pods.needed.saturating_sub(pods.bound))
+    }
+
     pub fn lacks_minimum(&self) -> bool {
         self.claim.pods.iter().any(|pods| pods.bound < pods.needed)
+    }
+
+    pub fn could_ever_fit(&self, nodes: &Nodes) -> bool {
+        let mut needed = self.claim.pods.iter().filter(|pods| pods.needed > 0);
+        nodes.total.is_empty()
+            || needed.all(|pods| nodes.largest.covers(&pods.size.requests))
+                && nodes.total.covers(&self.sum(|pods, _| pods.needed))
     }
 
     pub fn is_on_nodes(&self) -> bool {
@@ -126,10 +141,12 @@ impl Entry {
 /// Admitted applications, oldest first.
 type Members = BTreeSet<(Time, Id)>;
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct QueueBook {
     entries: BTreeSet<Id>,
     pub members: Members,
+    /// Its members, and the gangs that were told to withdraw but may yet be bound first.
+    pub seats: u32,
     pub charged: Resources,
     pub held: Resources,
     pub line: BTreeSet<Ticket>,
@@ -139,11 +156,12 @@ pub(super) struct QueueBook {
     pub borrowers: BTreeSet<Ticket>,
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct NamespaceBook {
     pub entries: BTreeSet<Id>,
     members: Members,
     pub pods: BTreeMap<Arc<Size>, Tally>,
+    pub other: Resources,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -152,7 +170,7 @@ pub(super) struct Tally {
     pub uncreated: u32,
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct Books {
     entries: Map<Id, Entry>,
     members: Members,
@@ -162,7 +180,7 @@ pub(super) struct Books {
     /// Admitted applications that lack some pod, or a node for it.
     pub unsettled: BTreeSet<Ticket>,
     /// Those that are giving executors back.
-    pub draining: BTreeSet<Id>,
+    pub repaying: BTreeSet<Id>,
     pub resting: BTreeSet<(Time, Id)>,
     /// The tries at each task, by namespace.
     pub tries: BTreeMap<(String, String), BTreeSet<Id>>,
@@ -208,7 +226,8 @@ impl Books {
         self.put(entry);
     }
 
-    pub fn put(&mut self, entry: Entry) {
+    pub fn put(&mut self, mut entry: Entry) {
+        entry.repaying &= entry.is_draining();
         self.post(&entry, true);
         self.entries.insert(entry.id, entry);
     }
@@ -235,7 +254,7 @@ impl Books {
         sum(&mut self.expected, entry.expected());
         list(&mut self.members, member, enter);
         list(&mut self.unsettled, entry.is_unsettled().then_some(ticket), enter);
-        list(&mut self.draining, entry.is_draining().then_some(id), enter);
+        list(&mut self.repaying, entry.repaying.then_some(id), enter);
         list(&mut self.resting, entry.rests_until.map(|until| (until, id)), enter);
         if let Some(attempt) = &entry.claim.attempt {
             let task = (name.clone(), attempt.task.clone());
@@ -248,6 +267,7 @@ impl Books {
         let queue = self.queues.entry(entry.queue.clone()).or_default();
         sum(&mut queue.charged, entry.charged());
         sum(&mut queue.held, entry.held());
+        count(&mut queue.seats, u32::from(member.is_some() || entry.claim.stage == Stage::Placing));
         list(&mut queue.entries, Some(id), enter);
         list(&mut queue.members, member, enter);
         list(&mut queue.borrowers, entry.is_borrowing().then_some(ticket), enter);
@@ -260,6 +280,7 @@ impl Books {
         }
 
         let namespace = self.namespaces.entry(name.clone()).or_default();
+        sum(&mut namespace.other, entry.claim.other.clone());
         list(&mut namespace.entries, Some(id), enter);
         list(&mut namespace.members, member, enter);
         for (pods, granted) in entry.kinds() {

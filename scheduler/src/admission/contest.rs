@@ -4,7 +4,7 @@
 //! its pods, and the other gangs that lack room are withdrawn. A gang that no wait can help stands *aside*: its pods
 //! stay for an autoscaler to see, for as long as they take nothing that others need.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem};
 
 use super::{
     Admission, Id, Obstacle, Resources,
@@ -39,7 +39,8 @@ enum Plight {
 
 impl Admission {
     pub(super) fn survey(&mut self, now: Time) -> Contest {
-        let mut contest = Contest::default();
+        let mut contest = Contest { reserved: mem::take(&mut self.reserved), ..Contest::default() };
+        contest.reserved.retain(|_, (holder, _)| self.books.get(*holder).is_some_and(|entry| self.leads_lane(entry)));
         let (mut needy, mut refused) = (Vec::new(), Vec::new());
         let is_crowded = self.pace == 1 || !self.has_room(&Resources::default(), &self.books.expected);
         for entry in self.books.unsettled.iter().map(|ticket| &self.books[ticket.id]) {
@@ -49,7 +50,7 @@ impl Admission {
                 Plight::Unheard => {
                     contest.unheard += usize::from(!entry.is_running());
                     let is_next = self.head == Some(id) || (entry.is_running() && is_crowded);
-                    needy.extend(Some(id).filter(|_| is_next && entry.rests_until.is_none()));
+                    needy.extend((is_next && entry.rests_until.is_none()).then_some(id));
                 }
                 Plight::NeedsRoom => needy.push(id),
                 Plight::WantsRoom => contest.hungry.push(id),
@@ -57,7 +58,13 @@ impl Admission {
                 Plight::Aside => contest.aside.push(id),
             }
         }
-        contest.hungry.sort_by_cached_key(|&id| self.rank(&self.books[id].queue));
+        for &id in &contest.aside {
+            if self.books[id].rests_until.is_none() {
+                self.rest(id, true, now);
+            }
+        }
+        // Room that has been reclaimed is for the one that it was reclaimed for.
+        contest.hungry.sort_by_cached_key(|&id| (self.books[id].turn.reclaims == 0, self.rank(&self.books[id].queue)));
         self.choose_head(needy, &mut contest, now);
         self.reserve_quotas(refused, &mut contest, now);
         contest
@@ -68,17 +75,11 @@ impl Admission {
         match (&entry.claim.obstacle, entry.lacks_minimum()) {
             (None, true) if now < entry.changed + self.settling() => Plight::Unheard,
             (Some(Obstacle::NoRoom(_)), false) if is_awake && entry.is_running() => Plight::WantsRoom,
-            (Some(Obstacle::NoRoom(_)), true) if is_awake && self.could_ever_fit(entry) => Plight::NeedsRoom,
+            (Some(Obstacle::NoRoom(_)), true) if is_awake && entry.could_ever_fit(&self.nodes) => Plight::NeedsRoom,
             (Some(Obstacle::Quota), true) if is_awake => Plight::Refused,
             (_, true) if !entry.is_running() => Plight::Aside,
             _ => Plight::Clear,
         }
-    }
-
-    fn could_ever_fit(&self, entry: &Entry) -> bool {
-        let mut needed = entry.claim.pods.iter().filter(|pods| pods.needed > 0);
-        needed.all(|pods| self.nodes.largest.covers(&pods.size.requests))
-            && self.nodes.total.covers(&entry.sum(|pods, _| pods.needed))
     }
 
     /// Whether the nodes' totals leave room for `more`. Others' pods and uneven nodes can still make that untrue.
@@ -119,28 +120,41 @@ impl Admission {
             let (scope, is_gang) = (Scope::Namespace(entry.claim.namespace.clone()), !entry.is_running());
             let text = format!("room in a quota of namespace {}", entry.claim.namespace);
             self.pace = 1;
-            if contest.reserved.contains_key(&scope) {
-                if is_gang {
-                    self.withdraw(id);
-                }
-            } else if self.holds(id, &scope, now) {
-                contest.reserved.insert(scope.clone(), (id, Hindrance::plain(scope, text)));
+            if !self.is_kept_for_admitted(&scope, contest) {
+                self.reserve(id, Hindrance::plain(scope, text), contest, now);
+            } else if is_gang {
+                self.withdraw(id);
             }
         }
     }
 
-    /// Withdraws the gangs that stand aside in `scope` and take what another application needs.
-    pub(super) fn clear_the_way(&mut self, scope: &Scope, is_urgent: bool, contest: &mut Contest, now: Time) {
-        let is_in_the_way = |id: &mut Id| {
-            let entry = &self.books[*id];
-            let has_been_seen = entry.admitted.is_some_and(|since| now >= since + self.hold);
-            entry.is_in(scope) && (*scope != Scope::Cluster || entry.is_on_nodes()) && (is_urgent || has_been_seen)
-        };
-        for id in contest.aside.extract_if(.., is_in_the_way).collect::<Vec<_>>() {
-            self.withdraw(id);
-            if self.books[id].rests_until.is_none() {
-                self.rest(id, true, now);
+    /// Withdraws the gangs that stand aside in `scope` and take room from `needy`, once an autoscaler has had time to
+    /// see them. That time is short if `needy` has been admitted, and still lacks its minimum.
+    pub(super) fn clear_the_way(&mut self, needy: Id, scope: &Scope, contest: &mut Contest, now: Time) {
+        let entry = &self.books[needy];
+        if entry.rests_until.is_some() {
+            return;
+        }
+        let is_stuck = *scope != Scope::Cluster || entry.claim.obstacle.is_some();
+        let is_urgent = entry.admitted.is_some() && entry.lacks_minimum() && is_stuck;
+        for id in mem::take(&mut contest.aside) {
+            let gang = &self.books[id];
+            let showing = match is_urgent {
+                // It was let in while it rested, only because nobody else wanted the room.
+                true if gang.turn.last_ended < gang.admitted => Time::ZERO,
+                true => self.settling(),
+                false => self.hold,
+            };
+            if !gang.is_in(scope) || (*scope == Scope::Cluster && !gang.is_on_nodes()) {
+                contest.aside.push(id);
+                continue;
             }
+            if gang.stumbled.or(gang.admitted).is_some_and(|since| now < since + showing) {
+                contest.aside.push(id);
+            } else {
+                self.withdraw(id);
+            }
+            self.books.turn(needy).restart();
         }
     }
 

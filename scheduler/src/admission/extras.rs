@@ -20,7 +20,7 @@ impl Admission {
         let entry = &self.books[id];
         let kept = entry.kinds().map(|(pods, granted)| match entry.is_running() {
             // Its own executors may have taken the room that the rest of its gang needs.
-            false if entry.stumbled => granted.min(pods.needed),
+            false if entry.stumbled.is_some() => granted.min(pods.needed),
             true if self.must_give_way(entry, pods, contest) => granted.min(pods.needed.max(pods.bound)),
             _ => granted,
         });
@@ -48,11 +48,11 @@ impl Admission {
         for index in 0..self.books[id].granted.len() {
             let entry = &self.books[id];
             let (pods, granted) = (&entry.claim.pods[index], entry.granted[index]);
-            if granted >= pods.wanted || granted < pods.needed || (entry.stumbled && !entry.is_running()) {
+            if granted >= pods.wanted || granted < pods.needed || (entry.stumbled.is_some() && !entry.is_running()) {
                 continue;
             }
             let on_nodes = match entry.claim.obstacle {
-                _ if now < entry.barred_until || self.must_give_way(entry, pods, contest) => 0,
+                _ if entry.repaying || now < entry.barred_until || self.must_give_way(entry, pods, contest) => 0,
                 Some(_) => beyond_totals(pods, granted),
                 None => self
                     .nodes
@@ -84,20 +84,23 @@ impl Admission {
     /// Whether the next room in the cluster is for another application, and not for more of these pods.
     fn must_give_way(&self, entry: &Entry, pods: &Pods, contest: &Contest) -> bool {
         let to_head = contest.head.map(|head| &self.books[head]).is_some_and(|head| match head.queue == entry.queue {
-            true => comes_before(head, entry),
-            false => head.is_running() || self.rank(&head.queue) <= self.rank(&entry.queue),
+            true => head.turn.reclaims > 0 || comes_before(head, entry),
+            false => head.is_running() || head.turn.reclaims > 0 || self.rank(&head.queue) <= self.rank(&entry.queue),
         });
-        // Queues of about equal rank leave it to kube-scheduler, or each binding would have one delete its pods.
-        let to_hungry = contest.hungry.first().map(|&first| &self.books[first]).is_some_and(|first| {
-            let wish = first.kinds().find(|(pods, granted)| pods.bound < *granted).map(|(pods, _)| &pods.size.requests);
-            match first.queue == entry.queue {
-                true => first.claim.priority > entry.claim.priority,
-                false => {
-                    wish.is_some_and(|wish| self.may_take((&first.queue, wish), (&entry.queue, &pods.size.requests)))
-                }
-            }
-        });
-        to_head || to_hungry
+        to_head || self.gives_way_to_hungry(entry, pods, contest)
+    }
+
+    /// Queues of about equal rank leave it to kube-scheduler, or each binding would have one delete its pods.
+    pub(super) fn gives_way_to_hungry(&self, entry: &Entry, pods: &Pods, contest: &Contest) -> bool {
+        let Some(first) = contest.hungry.first().map(|&first| &self.books[first]) else { return false };
+        if first.queue == entry.queue {
+            return first.claim.priority > entry.claim.priority;
+        }
+        if first.turn.reclaims > 0 {
+            return self.rank(&first.queue) < self.rank(&entry.queue);
+        }
+        let wish = first.kinds().find(|(pods, granted)| pods.bound < *granted).map(|(pods, _)| &pods.size.requests);
+        wish.is_some_and(|wish| self.may_take((&first.queue, wish), (&entry.queue, &pods.size.requests)))
     }
 }
 

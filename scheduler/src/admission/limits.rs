@@ -59,6 +59,16 @@ impl Limit<'_> {
         sum
     }
 
+    /// As it would be if an application had no pods.
+    pub fn without(mut self, other: &Entry) -> Self {
+        for (pods, granted) in other.kinds() {
+            let mut part = Resources::default();
+            part.add(&self.cost(&pods.size), granted);
+            self.used.subtract(&part);
+        }
+        self
+    }
+
     pub fn scope(&self) -> Scope {
         match self.quota {
             Some(_) => Scope::Namespace(self.entry.claim.namespace.clone()),
@@ -93,8 +103,12 @@ impl Admission {
         });
         let namespace = &entry.claim.namespace;
         let quotas = self.quotas.get(namespace).into_iter().flatten().map(move |quota| {
-            let (mut used, mut promised) = (Resources::default(), Resources::default());
-            for (size, tally) in self.books.namespaces.get(namespace).into_iter().flat_map(|book| &book.pods) {
+            let book = self.books.namespaces.get(namespace);
+            // Of other pods only the requests are known, and not whether a selector picks them.
+            let other = book.filter(|_| quota.selectors.is_empty()).map(|book| book.other.clone()).unwrap_or_default();
+            let (mut used, mut promised) =
+                (quota.cost(&Size { requests: other, ..Size::default() }), Resources::default());
+            for (size, tally) in book.into_iter().flat_map(|book| &book.pods) {
                 let cost = quota.cost(size);
                 used.add(&cost, tally.existing);
                 promised.add(&cost, tally.uncreated);
@@ -115,7 +129,7 @@ impl Admission {
     pub(super) fn cap_on(&self, entry: &Entry) -> Option<Hindrance> {
         let (queue, cap) = (&entry.queue, self.queues.get(&entry.queue)?.max_applications?);
         let text = || format!("a turn in queue {queue}, whose maxApplications is {cap}");
-        (self.books.queues[queue].members.len() >= cap).then(|| Hindrance::plain(Scope::Queue(queue.clone()), text()))
+        (self.books.queues[queue].seats as usize >= cap).then(|| Hindrance::plain(Scope::Queue(queue.clone()), text()))
     }
 }
 

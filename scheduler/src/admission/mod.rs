@@ -22,8 +22,11 @@ mod extras;
 mod gangs;
 mod limits;
 mod reclaim;
+mod reservations;
 mod resources;
 mod shares;
+#[cfg(test)]
+mod simulation;
 mod telling;
 mod terms;
 mod turns;
@@ -35,6 +38,7 @@ use books::{Books, Entry, Scope};
 use gangs::Lane;
 use limits::Hindrance;
 pub use resources::{MIB, Milli, Resources, quantity};
+use telling::Delay;
 pub use terms::*;
 use turns::Turn;
 
@@ -42,6 +46,11 @@ use crate::{Map, Time};
 
 /// The most gangs that may await kube-scheduler's verdict, and so be withdrawn together.
 const FULL_PACE: usize = 128;
+
+/// A decision looks at each application that lacks pods, and at each lane. For each beyond the first few, the next
+/// decision is put off by this long, so that deciding takes a small part of the time however much news there is.
+const PAUSE: Time = Time::from_micros(250);
+const FEW: usize = FULL_PACE + 32;
 
 /// The one decider for a cluster.
 #[derive(Default)]
@@ -53,16 +62,18 @@ pub struct Admission {
     quotas: Map<String, Vec<Quota>>,
     books: Books,
 
+    decides_from: Time,
     /// What the last decision found.
     head: Option<Id>,
     reserved: BTreeMap<Scope, (Id, Hindrance)>,
     /// How many gangs may await a verdict: one when the cluster is full, and one more for each that binds.
     pace: usize,
     reclaims_from: Time,
-    maximums_are_met: bool,
+    /// Counts the changes to nodes, to queues, and to what running applications ask for.
+    era: u64,
 
     hindered: Map<Id, Arc<str>>,
-    hindered_lanes: BTreeMap<Lane, Hindrance>,
+    hindered_lanes: BTreeMap<Lane, Delay>,
     told: Map<Id, Grant>,
     recount_at: Time,
 }
@@ -75,13 +86,17 @@ impl Admission {
 
     /// Takes note of the nodes.
     pub fn set_nodes(&mut self, nodes: Nodes) {
-        self.nodes = nodes;
+        let before = mem::replace(&mut self.nodes, nodes);
+        if before != self.nodes {
+            self.era += 1;
+            self.wake_those_that_outgrew(&before);
+        }
     }
 
     /// Takes note of all SparkQueues, by name.
     pub fn set_queues(&mut self, queues: BTreeMap<String, Queue>) {
         if queues != self.queues {
-            (self.queues, self.maximums_are_met) = (queues, false);
+            (self.queues, self.era) = (queues, self.era + 1);
             self.books.ids().into_iter().for_each(|id| self.vet(id));
         }
     }
@@ -110,9 +125,11 @@ impl Admission {
             Stage::Waiting | Stage::Ended => false,
         };
         let mut entry = known.unwrap_or(Entry { id, changed: now, ..Entry::default() });
-        if entry.claim.stage != Stage::Running && claim.stage == Stage::Running && !entry.stumbled {
+        if entry.claim.stage != Stage::Running && claim.stage == Stage::Running && entry.stumbled.is_none() {
             self.pace = FULL_PACE.min(self.pace + 1);
         }
+        let demand = |claim: &Claim| claim.pods.iter().map(|pods| (pods.needed, pods.wanted)).collect::<Vec<_>>();
+        self.era += u64::from(entry.is_running() && demand(&entry.claim) != demand(&claim));
         self.revise(&mut entry, claim, is_adopted, now);
         let tries = self.tries_like(&entry.claim);
         self.books.put(entry);
@@ -139,10 +156,13 @@ impl Admission {
         } else if entry.is_running() && entry.claim.obstacle.is_none() && !entry.lacks_minimum() {
             entry.turn.restart();
         }
-        if entry.is_running() && count(&before, |pods| pods.leaving) > 0 {
+        if entry.repaying {
             entry.barred_until = now + self.settling();
         }
-        entry.stumbled |= is_gang && entry.claim.obstacle.is_some();
+        entry.repaying |= is_adopted;
+        if is_gang && entry.claim.obstacle.is_some() {
+            entry.stumbled.get_or_insert(now);
+        }
         entry.admitted =
             if is_adopted { Some(now) } else { entry.admitted }.filter(|_| entry.claim.stage != Stage::Ended);
     }
@@ -157,28 +177,28 @@ impl Admission {
     }
 
     /// Decides, and gives the grants that have changed. Call it after any news, and about once a second.
+    ///
+    /// While hundreds of admitted applications lack pods, it may leave news for a later call.
     pub fn advance(&mut self, now: Time) -> Vec<(Id, Grant)> {
-        self.end_rests(now);
-        if !mem::replace(&mut self.maximums_are_met, true) {
-            self.enforce_maximums();
+        if now < self.decides_from {
+            return Vec::new();
         }
+        let load = self.books.unsettled.len() + self.hindered_lanes.len();
+        self.decides_from = now + (PAUSE * load.saturating_sub(FEW) as u32).min(Time::from_secs(1));
+        self.end_rests(now);
+        self.enforce_maximums();
         let mut contest = self.survey(now);
         self.meet_needs(&mut contest, now);
 
-        // Older applications grow before younger ones start, but not into room that was being kept for a gang.
-        let urgent = contest.reserved.clone();
-        contest
-            .reserved
-            .extend(mem::take(&mut self.reserved).into_iter().filter(|(scope, _)| !urgent.contains_key(scope)));
+        // Older applications grow before younger ones start.
         self.unsettled().into_iter().for_each(|id| self.grow(id, &contest, now));
-        contest.reserved = urgent;
         self.admit_gangs(&mut contest, now);
 
-        if contest.head.is_some() || !contest.hungry.is_empty() {
-            let is_urgent = contest.head.is_some_and(|head| self.books[head].claim.obstacle.is_some());
-            self.clear_the_way(&Scope::Cluster, is_urgent, &mut contest, now);
+        if let Some(id) = contest.head.or(contest.hungry.first().copied()) {
+            self.clear_the_way(id, &Scope::Cluster, &mut contest, now);
         }
         self.reclaim(&contest, now);
+        self.time_hunger(&contest, now);
         self.unsettled().into_iter().for_each(|id| self.settle_extras(id, &contest, now));
         (self.head, self.reserved) = (contest.head, contest.reserved);
         self.tell(now)

@@ -17,27 +17,17 @@ type Lender = (Id, usize);
 impl Admission {
     /// Frees room for the first application that lacks it and has a right to it.
     pub(super) fn reclaim(&mut self, contest: &Contest, now: Time) {
-        if !self.books.draining.is_empty() {
+        if !self.books.repaying.is_empty() {
             self.reclaims_from = now + self.settling();
         }
-        let mut needy = contest.head.iter().chain(&contest.hungry).copied();
-        if now < self.reclaims_from {
-            // The wait for room that is on its way is no part of a turn.
-            for id in needy {
-                let turn = self.books.turn(id);
-                if turn.reclaims > 0 && turn.reclaims <= MOST_RECLAIMS {
-                    turn.restart();
-                }
+        if now >= self.reclaims_from {
+            if let Some(&id) = contest.head.iter().chain(&contest.hungry).find(|&&id| self.reclaim_for(id)) {
+                self.books.turn(id).reclaims += 1;
             }
-        } else if let Some(id) = needy.find(|&id| self.reclaim_for(id)) {
-            self.books.turn(id).reclaims += 1;
-        }
-        for &id in &contest.hungry {
-            let turn = self.books.turn(id);
-            let (lasted, was_futile) = (turn.lasted(now), turn.reclaims > 0);
-            if lasted >= self.hold {
-                self.rest(id, was_futile, now);
-            }
+        } else if let Some(head) = contest.head.map(|head| &self.books[head])
+            && (head.turn.reclaims > 0 || self.lender_for(head, &head.unbound(), None).is_some())
+        {
+            self.books.turn(head.id).restart();
         }
     }
 
@@ -47,7 +37,7 @@ impl Admission {
         let Some(Obstacle::NoRoom(scarce)) = entry.claim.obstacle.clone() else { return false };
         let steps: Vec<_> = match entry.lacks_minimum() {
             _ if entry.turn.reclaims >= MOST_RECLAIMS => return false,
-            true => vec![(entry.sum(|pods, _| pods.needed.saturating_sub(pods.bound)), 1)],
+            true => vec![(entry.unbound(), 1)],
             false => {
                 let pending =
                     |(pods, granted): (&Pods, u32)| (pods.size.requests.clone(), granted.saturating_sub(pods.bound));
@@ -91,19 +81,28 @@ impl Admission {
 
     /// Lowers a grant to one less than the pods that have nodes.
     fn take_one(&mut self, (id, index): Lender) -> &Size {
-        self.books.edit(id, |entry| entry.granted[index] = entry.granted[index].min(entry.claim.pods[index].bound) - 1);
+        let entry = &self.books[id];
+        self.lower_grant((id, index), entry.granted[index].min(entry.claim.pods[index].bound) - 1);
         &self.books[id].claim.pods[index].size
     }
 
     /// Makes room in a queue or quota for what a running application needs.
-    pub(super) fn reclaim_within_limits(&mut self, id: Id) {
+    pub(super) fn reclaim_within_limits(&mut self, id: Id, scope: &Scope, now: Time) {
         let entry = &self.books[id];
+        if entry.rests_until.is_some() {
+            return;
+        }
+        if self.books.repaying.iter().any(|&lender| self.books[lender].is_in(scope)) {
+            return self.books.turn(id).restart();
+        }
         let lenders = self.limits(entry).find_map(|limit| {
             let scope = limit.scope();
             let (need, members) = (limit.cost_of(ungranted), || self.books.members(&scope));
             // Pods that are on their way out are charged until they are gone.
-            let is_shrinking =
-                |other: &Entry| other.kinds().any(|(pods, granted)| pods.leaving > 0 || pods.created > granted);
+            let is_shrinking = |other: &Entry| {
+                now < other.barred_until
+                    || other.kinds().any(|(pods, granted)| pods.leaving > 0 || pods.created > granted)
+            };
             let excess = limit.used.plus(&need).only(&limit.hard.exceeded_by(&need, &limit.used)).minus(limit.hard);
             let lenders = self.cover(&scope, excess, |size| limit.cost(size));
             lenders.ok().filter(|lenders| !lenders.is_empty() && !members().any(is_shrinking))
@@ -113,13 +112,14 @@ impl Admission {
 
     /// Brings each queue as near to its maximum as it can come without losing what its applications need.
     pub(super) fn enforce_maximums(&mut self) {
-        let defined = self.queues.iter().filter(|(name, _)| self.books.queues.contains_key(*name));
-        let lenders = defined.flat_map(|(name, queue)| {
+        let over = self.queues.iter().filter(|(name, queue)| {
+            self.books.queues.get(*name).is_some_and(|book| !queue.max.excess(&book.charged).is_empty())
+        });
+        let lenders = over.flat_map(|(name, queue)| {
             let scope = Scope::Queue(name.clone());
             let mut granted = Resources::default();
             self.books.members(&scope).for_each(|entry| granted.add(&entry.sum(|_, granted| granted), 1));
-            let excess = granted.only(&queue.max.exceeded_by(&granted, &Resources::default())).minus(&queue.max);
-            self.cover(&scope, excess, |size| size.requests.clone()).unwrap_or_else(|all| all)
+            self.cover(&scope, queue.max.excess(&granted), |size| size.requests.clone()).unwrap_or_else(|all| all)
         });
         self.lower_grants(lenders.collect());
     }
@@ -143,13 +143,17 @@ impl Admission {
                 }
             }
         }
-        if Resources::default().covers(&excess) { Ok(lenders) } else { Err(lenders) }
+        if excess.is_empty() { Ok(lenders) } else { Err(lenders) }
     }
 
     fn lower_grants(&mut self, lenders: Vec<Lender>) {
         for (id, index) in lenders {
-            self.books.edit(id, |entry| entry.granted[index] -= 1);
+            self.lower_grant((id, index), self.books[id].granted[index] - 1);
         }
+    }
+
+    fn lower_grant(&mut self, (id, index): Lender, count: u32) {
+        self.books.edit(id, |entry| (entry.granted[index], entry.repaying) = (count, true));
     }
 }
 

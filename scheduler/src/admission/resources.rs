@@ -39,17 +39,18 @@ impl Resources {
 
     /// Adds `count` times `other`.
     pub fn add(&mut self, other: &Self, count: u32) {
-        for (name, amount) in other.iter().filter(|_| count > 0) {
+        for (name, amount) in other.iter().filter(|&(_, amount)| amount > 0 && count > 0) {
             let sum = self.slot(name);
             *sum = sum.saturating_add(amount.saturating_mul(count.into()));
         }
     }
 
-    /// Takes `other` away, stopping at none.
+    /// Takes `other` away, and drops the names that have none left.
     pub fn subtract(&mut self, other: &Self) {
-        for (name, amount) in &mut self.0 {
+        self.0.retain_mut(|(name, amount)| {
             *amount = amount.saturating_sub(other.get(name));
-        }
+            *amount > 0
+        });
     }
 
     /// Raises each amount to that in `other`.
@@ -88,6 +89,11 @@ impl Resources {
     pub(super) fn exceeded_by(&self, more: &Self, used: &Self) -> Vec<&str> {
         let exceeded = self.iter().filter(|&(name, most)| more.get(name) > most.saturating_sub(used.get(name)));
         exceeded.map(|(name, _)| name).collect()
+    }
+
+    /// As a limit: how far `used` is beyond it.
+    pub(super) fn excess(&self, used: &Self) -> Self {
+        used.only(&self.exceeded_by(used, &Self::default())).minus(self)
     }
 
     pub(super) fn only(&self, names: &[impl AsRef<str>]) -> Self {

@@ -2,7 +2,7 @@
 
 use std::{mem, sync::Arc};
 
-use super::{Admission, Grant, Id, Place, books::Entry, vetting::Objection};
+use super::{Admission, Grant, Id, Place, Stage, books::Entry, gangs::Lane, limits::Hindrance, vetting::Objection};
 use crate::Time;
 
 /// A queue and an application that are applied together may be seen in either order.
@@ -11,7 +11,28 @@ const GRACE: Time = Time::from_secs(1);
 const RECOUNT: Time = Time::from_secs(2);
 const CHANGES_PER_RECOUNT: usize = 20;
 
+/// What a lane waits for.
+pub(super) struct Delay {
+    /// Told to its first.
+    detail: Arc<str>,
+    /// Told to the rest.
+    summary: Arc<str>,
+    /// When that was last so.
+    confirmed: Time,
+}
+
 impl Admission {
+    /// A lane that waits for two things by turns is told of one, and not again at each change.
+    pub(super) fn hinder_lanes(&mut self, hindered: Vec<(Lane, Hindrance)>, now: Time) {
+        let mut before = mem::take(&mut self.hindered_lanes);
+        for (lane, Hindrance { detail, summary, .. }) in hindered {
+            let kept =
+                before.remove(&lane).filter(|delay| delay.summary != summary && now < delay.confirmed + self.hold);
+            let (summary, confirmed) = kept.map_or((summary, now), |kept| (kept.summary, kept.confirmed));
+            self.hindered_lanes.insert(lane, Delay { detail, summary, confirmed });
+        }
+    }
+
     /// Notes what an admitted application lacks more pods for.
     pub(super) fn hinder(&mut self, id: Id, reason: Option<Arc<str>>) {
         let before = match reason.clone() {
@@ -31,7 +52,7 @@ impl Admission {
             self.recount(now, &mut news);
         }
         for id in touched {
-            let Some(entry) = self.books.get(id) else { continue };
+            let Some(entry) = self.books.get(id).filter(|entry| entry.claim.stage != Stage::Ended) else { continue };
             let grant = match (&entry.objection, entry.admitted) {
                 (Some(Objection::Unfit(_)), _) if !entry.claim.accepted && now < entry.changed + GRACE => {
                     self.books.touched.insert(id);
@@ -44,7 +65,6 @@ impl Admission {
                     wait(entry, None, format!("the end of {name}, an earlier try at the same task").into())
                 }
                 (None, Some(_)) => self.run(entry),
-                (None, None) if !entry.is_in_line() => wait(entry, None, "room for its whole gang".into()),
                 (None, None) if self.has_place(id) => continue,
                 (None, None) => {
                     let line = &self.books.queues[&entry.queue].line;
@@ -97,10 +117,10 @@ impl Admission {
 
     fn in_line(&self, entry: &Entry, position: usize) -> Grant {
         let (queue, namespace) = (&entry.queue, &entry.claim.namespace);
-        let is_first = self.books.queues[queue].lanes[namespace].first() == Some(&entry.ticket());
         let reason = match self.hindered_lanes.get(&(queue.clone(), namespace.clone())) {
-            Some(hindrance) if is_first => hindrance.detail.clone(),
-            Some(hindrance) => hindrance.summary.clone(),
+            _ if entry.claim.stage == Stage::Placing => "room for its whole gang".into(),
+            Some(delay) if self.leads_lane(entry) => delay.detail.clone(),
+            Some(delay) => delay.summary.clone(),
             None => "its turn".into(),
         };
         wait(entry, Some(Place::of(position)), reason)
