@@ -46,7 +46,9 @@ pub fn claim(app: &Application, seen: &Observed) -> Option<Claim> {
         (drivers.needed, drivers.wanted) = (drivers.created, drivers.created);
     }
     let mut kinds = wishes(run, seen, terms);
-    for executor in &run.executors {
+    // One that its driver has let go is on its way out like any other, and takes no part of the grant.
+    let is_let_go = |id| seen.view.demand.as_ref().is_some_and(|demand| demand.leaving.contains(id));
+    for executor in run.executors.iter().filter(|executor| executor.leave_by.is_some() || !is_let_go(&executor.id)) {
         let created = || Some(&*seen.created.executors.get(&executor.id)?.uid);
         let Some(pod) = live.remove(&*executor.uid).or_else(|| live.remove(created()?)) else { continue };
         let name = kind(executor.profile, &executor.shape);

@@ -10,7 +10,7 @@ use firesteel_crds::status::{Executor, ExecutorState, Run};
 use firesteel_master::{Demand, ExecutorExited, ExecutorId, Existing, Role, Wanted};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use super::{Action, Outlook, Planner, after, run::waiting_reason};
+use super::{Action, Outlook, Planner, after, gang::is_staying, run::waiting_reason};
 use crate::pod::{End, Pod, Progress, Verdict};
 
 /// Each executor is in the status, which etcd limits to 1.5 MiB.
@@ -158,12 +158,13 @@ impl Planner<'_> {
 
     /// Takes surplus executors off the record, and gives ids to missing ones.
     fn meet(&mut self, run: &mut Run, demand: &mut Demand) {
-        let staying = run.executors.iter().filter(|executor| executor.leave_by.is_none());
+        let unreclaimed = run.executors.iter().filter(|executor| executor.leave_by.is_none());
         let existing: Vec<_> =
-            staying.map(|e| Existing { id: e.id, profile: e.profile, shape: e.shape.clone() }).collect();
+            unreclaimed.map(|e| Existing { id: e.id, profile: e.profile, shape: e.shape.clone() }).collect();
+        let staying: Vec<_> = run.executors.iter().filter(|executor| is_staying(executor, demand)).collect();
         for kind in &mut demand.wanted {
             let shape = kind.shape();
-            let present = existing.iter().filter(|e| e.profile == kind.profile && e.shape == shape).count() as u32;
+            let present = staying.iter().filter(|e| e.profile == kind.profile && e.shape == shape).count() as u32;
             kind.count = kind.count.min(present.max(self.may_add(run, kind.profile, &shape)));
         }
         let changes = demand.plan(&existing);

@@ -138,7 +138,7 @@ impl Planner<'_> {
         let is_same_kind = |a: &Executor, b: &Executor| (a.profile, &a.shape) == (b.profile, &b.shape);
         for same in executors.chunk_by_mut(is_same_kind) {
             let granted = self.granted(same[0].profile, &same[0].shape).map_or(usize::MAX, |granted| granted as usize);
-            let staying = same.iter_mut().filter(|e| e.leave_by.is_none() && !demand.released.contains(&e.id));
+            let staying = same.iter_mut().filter(|e| is_staying(e, demand));
             for executor in staying.skip(granted) {
                 let is_used = demand.in_use.contains(&executor.id);
                 let leave_by = if is_used { after(self.now, self.seen.rules.reclaim_timeout) } else { self.now };
@@ -183,4 +183,9 @@ impl Planner<'_> {
             "it had {bound} of the {needed} executors that it needs for {seconds}s (spark.firesteel.gang.timeout){reason}"
         ))
     }
+}
+
+/// Whether an executor counts against the grant.
+pub(super) fn is_staying(executor: &Executor, demand: &Demand) -> bool {
+    executor.leave_by.is_none() && !demand.leaving.contains(&executor.id) && !demand.released.contains(&executor.id)
 }

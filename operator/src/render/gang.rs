@@ -6,7 +6,7 @@
 
 use std::num::NonZeroU32;
 
-use firesteel_conf::{Role, SparkConf};
+use firesteel_conf::SparkConf;
 use firesteel_scheduler::admission::Try;
 use k8s_openapi::api::core::v1::{
     DownwardAPIVolumeFile, DownwardAPIVolumeSource, PodSchedulingGate, Volume, VolumeMount,
@@ -80,9 +80,8 @@ fn minimum(conf: &SparkConf) -> Result<u32> {
     } else {
         (None, conf.number("spark.executor.instances")?.or(Some(2)), "spark.executor.instances")
     };
-    let cores = conf.cores(Role::Executor)?;
-    let capped = conf.number::<u32>("spark.cores.max")?.map(|most| (most / cores, "spark.cores.max"));
-    let (most, limited_by) = capped.into_iter().fold((most.unwrap_or(u32::MAX), limited_by), Ord::min);
+    let (most, limited_by) =
+        (most.unwrap_or(u32::MAX), limited_by).min((conf.executors_within_cap()?, "spark.cores.max"));
     match conf.number::<NonZeroU32>(EXECUTORS)?.map(u32::from) {
         Some(stated) if stated > most => {
             Err(Error::must_be(EXECUTORS, &stated.to_string(), &format!("at most {most}, as {limited_by} allows")))

@@ -110,3 +110,12 @@ fn a_run_below_its_minimum_fails_at_the_deadline_with_the_schedulers_words() {
     assert_eq!(world.state(), State::Failed);
     assert!(world.error().ends_with("gang.timeout), waiting for a node: 0/1 nodes: 1 Insufficient cpu."));
 }
+
+#[test]
+fn an_executor_that_its_driver_let_go_is_replaced_within_the_grant_and_not_hurried() {
+    let mut world = working();
+    world.seen.view.demand = Some(Demand { in_use: [1, 2].into(), leaving: [2].into(), ..Demand::initial(3) });
+    world.wait(600);
+    assert_eq!((world.executors(), world.made.len()), (vec![1, 2, 3], 4));
+    assert_eq!(world.seen.claim.unwrap().pods[1].created, 2);
+}
