@@ -2,7 +2,7 @@
 
 use super::{
     HOLD, World,
-    cluster::Shape,
+    cluster::{FOREIGN, Pod, Shape, Template},
     minutes, open_queue,
     operator::{EXECUTOR, End, Job},
     seconds,
@@ -55,6 +55,17 @@ fn two_gangs_with_room_for_one_both_complete() {
     let mut world = world(3);
     (0..2).for_each(|_| _ = world.submit(Job::new("a", 1, Shape(2, 2), minutes(1))));
     assert!(world.completes_all(minutes(3)));
+}
+
+#[test]
+fn of_gangs_that_each_hold_part_of_their_room_one_gets_it_all_at_once() {
+    let mut world = world(100);
+    let template = Template { shape: Shape(89, 1), pool: None };
+    world.cluster.create(FOREIGN, Pod { namespace: "c", template, ..Pod::default() });
+    world.run(seconds(1));
+    let gangs = ["a", "b", "c"].map(|namespace| world.submit(Job::new(namespace, 10, CORE, minutes(1))));
+    assert!(world.run_until(HOLD / 2, |world| gangs.iter().any(|&id| world.has_started(id))));
+    assert!(world.completes_all(minutes(4)));
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl World {
                 self.submit(job);
             }
             20..24 => {
-                let id = self.any_app(|app| app.job.attempt.is_some() && app.started.is_none())?;
+                let id = self.any_app(|app| app.job.attempt.is_some())?;
                 let mut job = self.apps[&id].job.clone();
                 job.attempt.as_mut()?.number = self.apps.len() as u32 + 1;
                 self.submit(job);
