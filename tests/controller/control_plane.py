@@ -1,4 +1,4 @@
-"""A real Kubernetes control plane on loopback, with no scheduler and no nodes."""
+"""A real Kubernetes control plane on loopback, with no kubelets."""
 
 import base64
 import contextlib
@@ -10,8 +10,11 @@ import subprocess
 import urllib.error
 import urllib.request
 
-from tests.support import wait_until
+from tests.support import REPOSITORY, wait_until
 from tools import fetch
+
+CHART = REPOSITORY / "charts/firesteel"
+DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 def free_port():
@@ -75,16 +78,15 @@ class ControlPlane(contextlib.ExitStack):
             self.tls = ssl.create_default_context(cafile=self.certificate)
             return self.get("/api/v1/namespaces/default")
 
-    def start_controllers(self):
-        """Call this once the CRDs exist, as the garbage collector is slow to find new kinds."""
-        self.spawn(
-            "kube-controller-manager",
-            f"--kubeconfig={self.kubeconfig}",
-            "--controllers=garbagecollector,resourcequota,pvc-protection",
-            "--leader-elect=false",
-            "--secure-port=0",
-            "--kube-api-qps=500",
-        )
+    def install(self):
+        """The chart comes before the garbage collector, which is slow to find new kinds."""
+        self.run("helm", "install", "firesteel", CHART, "-n", "firesteel", "--create-namespace")
+        controllers = "--controllers=garbagecollector,resourcequota,pvc-protection"
+        self.start_component("kube-controller-manager", controllers)
+
+    def start_component(self, program, *args):
+        alone = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=500"]
+        self.spawn(program, f"--kubeconfig={self.kubeconfig}", *alone, *args)
 
     def spawn(self, program, *args):
         with (self.folder / f"{program}.log").open("w") as log:
@@ -118,8 +120,7 @@ class ControlPlane(contextlib.ExitStack):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def call(self, method, path, body=None):
-        """Makes one request. Gives None for what does not exist."""
+    def open(self, method, path, body=None):
         flavour = "merge-patch+json" if method == "PATCH" else "json"
         request = urllib.request.Request(
             f"https://127.0.0.1:{self.port}{path}",
@@ -130,8 +131,12 @@ class ControlPlane(contextlib.ExitStack):
                 "Content-Type": f"application/{flavour}",
             },
         )
+        return urllib.request.urlopen(request, context=self.tls)
+
+    def call(self, method, path, body=None):
+        """Makes one request. Gives None for what does not exist."""
         try:
-            with urllib.request.urlopen(request, context=self.tls) as response:
+            with self.open(method, path, body) as response:
                 return json.load(response)
         except urllib.error.HTTPError as error:
             if (method, error.code) == ("GET", 404):
@@ -144,3 +149,10 @@ class ControlPlane(contextlib.ExitStack):
     def account_token(self, namespace, account, **spec):
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"
         return self.call("POST", path, {"spec": spec})["status"]["token"]
+
+    def allows(self, account, verb, resource, **attributes):
+        """Whether the service account NAMESPACE:NAME has a right."""
+        attributes |= {"verb": verb, "resource": resource}
+        spec = {"user": f"system:serviceaccount:{account}", "resourceAttributes": attributes}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return self.call("POST", path, {"spec": spec})["status"]["allowed"]

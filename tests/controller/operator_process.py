@@ -1,12 +1,15 @@
 """The operator as a process on this machine."""
 
 import contextlib
+import itertools
 import os
 import subprocess
 import urllib.request
 
 from tests.controller.control_plane import free_port
 from tests.support import FIRESTEEL, wait_until
+
+NUMBERS = itertools.count(1)
 
 
 class Operator:
@@ -19,9 +22,20 @@ class Operator:
             f"--metrics-listen=127.0.0.1:{self.metrics_port}",
         ]
 
+    @classmethod
+    def of(cls, plane, release):
+        """An operator with the account and arguments of a release's Deployment."""
+        deployment = plane.get(f"/apis/apps/v1/namespaces/{release}/deployments")["items"][0]
+        pod = deployment["spec"]["template"]["spec"]
+        token = plane.account_token(release, pod["serviceAccountName"])
+        kubeconfig = plane.write_kubeconfig(release, token, namespace=release)
+        log = plane.folder / f"operator-{next(NUMBERS)}.log"
+        return cls(kubeconfig, pod["containers"][0]["args"], log)
+
     def having(self, *args):
-        """Another operator, with further arguments."""
-        return Operator(self.kubeconfig, [*self.args, *args], self.log)
+        """Another operator, with these arguments added or changed."""
+        by_flag = {arg.partition("=")[0]: arg for arg in [*self.args, *args]}
+        return Operator(self.kubeconfig, by_flag.values(), self.log)
 
     def start(self):
         environment = {**os.environ, "KUBECONFIG": str(self.kubeconfig)}
@@ -54,6 +68,17 @@ class Operator:
             yield
         finally:
             self.start()
+
+    @contextlib.contextmanager
+    def log_checked(self):
+        """Prints what it logs meanwhile, which must show no panic and no missing right."""
+        self.log.touch()
+        logged = len(self.log.read_text())
+        yield
+        log = self.log.read_text()[logged:]
+        print(log)
+        assert "panicked" not in log
+        assert 'User "system:serviceaccount' not in log, "the chart grants too little"
 
     def page(self, path):
         with urllib.request.urlopen(f"http://127.0.0.1:{self.metrics_port}{path}") as response:

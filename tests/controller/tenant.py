@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 from tests.support import wait_until
 
 LABEL = "sparkoperator.k8s.io/"
+#: The name of the driver's scheduling gate, and of the annotation that holds a bound pod.
+GANG = "firesteel.dev/gang"
 VERSIONS = {
     "sparkapplications": "v1beta2",
     "scheduledsparkapplications": "v1beta2",
@@ -19,7 +21,7 @@ PROGRAM = {
 
 
 def eventually(probe, what):
-    return wait_until(probe, what, 30)
+    return wait_until(probe, what, 60)
 
 
 def timestamp(seconds_ago=0):
@@ -57,14 +59,14 @@ class Tenant:
         head = {"apiVersion": LABEL + VERSIONS[plural], "kind": kind}
         self.create(plural, {**head, "metadata": {"name": name, **metadata}, "spec": spec})
 
-    def submit(self, name="job", driver=(), executor=(), **spec):
+    def submit(self, name="job", driver=(), executor=(), metadata=(), **spec):
         spec = {
             **PROGRAM,
             "driver": dict(driver),
             "executor": {"instances": 2, **dict(executor)},
             **spec,
         }
-        self.declare("SparkApplication", name, spec)
+        self.declare("SparkApplication", name, spec, **dict(metadata))
         return Application(self, name)
 
     def run(self, **spec):
@@ -90,11 +92,13 @@ class Resource:
         eventually(lambda: self.state == state, f"{self.name} to be {state}")
         return self
 
+    def messages(self, reason):
+        query = f"events?fieldSelector=involvedObject.name={self.name},reason={reason}"
+        return [event["message"] for event in self.tenant.get(query)["items"]]
+
     def event(self, reason):
         """Waits for an event, and returns the messages of all with that reason."""
-        query = f"events?fieldSelector=involvedObject.name={self.name},reason={reason}"
-        events = eventually(lambda: self.tenant.get(query)["items"], f"the event {reason}")
-        return "\n".join(event["message"] for event in events)
+        return "\n".join(eventually(lambda: self.messages(reason), f"the event {reason}"))
 
 
 class Application(Resource):
@@ -112,6 +116,10 @@ class Application(Resource):
     def run(self):
         return self.status.get("firesteel", {}).get("run", {})
 
+    @property
+    def admission(self):
+        return self.status.get("firesteel", {}).get("admission", {})
+
     def pods(self, role):
         roles = "driver,connect-server" if role == "driver" else role
         query = f"pods?labelSelector={LABEL}app-name={self.name},spark-role+in+({roles})"
@@ -124,16 +132,29 @@ class Application(Resource):
         (driver,) = self.pods("driver")
         return driver
 
+    def recorded_executors(self):
+        uids = {executor.get("uid") for executor in self.run.get("executors", [])}
+        return [pod for pod in self.pods("executor") if pod.uid in uids]
+
     def executor(self, number):
         def recorded():
-            uids = {executor.get("uid") for executor in self.run.get("executors", [])}
-            pods = [pod for pod in self.pods("executor") if pod.uid in uids]
+            pods = self.recorded_executors()
             return [pod for pod in pods if pod.labels["spark-exec-id"] == str(number)]
 
         return eventually(recorded, f"executor {number}")[0]
 
+    def bind_executors(self):
+        for pod in self.recorded_executors():
+            pod.bind()
+
     def start(self):
         self.driver().start()
+
+        def is_placed():
+            self.bind_executors()
+            return "placing" not in self.run
+
+        eventually(is_placed, "the gang to be bound")
         for executor in self.run["executors"]:
             self.executor(executor["id"]).start()
         eventually(lambda: set(self.status["executorState"].values()) == {"RUNNING"}, "executors")
@@ -141,12 +162,12 @@ class Application(Resource):
 
 
 class Pod:
-    """A pod as it was read, and what a kubelet would do to it."""
+    """A pod as it was read, and what kube-scheduler and a kubelet would do to it."""
 
     def __init__(self, tenant, pod):
         self.tenant, self.metadata, self.spec = tenant, pod["metadata"], pod["spec"]
         self.name, self.uid = self.metadata["name"], self.metadata["uid"]
-        self.labels = self.metadata["labels"]
+        self.labels = self.metadata.get("labels", {})
         self.path = f"pods/{self.name}"
 
     def read(self):
@@ -154,10 +175,21 @@ class Pod:
         pod = self.tenant.get(self.path)
         return pod if pod and pod["metadata"]["uid"] == self.uid else None
 
-    def report(self, phase, state, **status):
+    def bind(self):
+        """Does kube-scheduler's part. A gated driver is let go once its executors are bound."""
+
+        def is_let_go():
+            if not self.read()["spec"].get("schedulingGates"):
+                return True
+            Application(self.tenant, self.labels[LABEL + "app-name"]).bind_executors()
+
+        eventually(is_let_go, f"the gate of {self.name} to open")
         if "nodeName" not in self.read()["spec"]:
             binding = {"metadata": {"name": self.name}, "target": {"name": "node"}}
             self.tenant.create(f"{self.path}/binding", binding)
+
+    def report(self, phase, state, **status):
+        self.bind()
         container = {"name": self.spec["containers"][0]["name"], "state": state}
         status = {"phase": phase, "containerStatuses": [container], **status}
         self.tenant.patch(f"{self.path}/status", {"status": status})

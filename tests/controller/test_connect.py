@@ -6,10 +6,9 @@ import subprocess
 import pytest
 import yaml
 
+from tests.controller.control_plane import DEFINITIONS
 from tests.controller.tenant import LABEL, Application, Pod, Resource, eventually
 from tests.support import REPOSITORY, wait_until
-
-DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 class Connect(Resource):
@@ -36,6 +35,10 @@ class Connect(Resource):
     def serve(self, after=None):
         """Does for the next server what a kubelet would."""
         server = self.server(after)
+        # The new executors have the names of the old.
+        for pod in self.application.pods("executor"):
+            if pod.labels[LABEL + "submission-id"] != server.labels[LABEL + "submission-id"]:
+                pod.leave()
         listen(server)
         self.reaches("Ready")
         return server

@@ -1,5 +1,6 @@
 """The chart, the manifests, and the operator's start."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -7,11 +8,11 @@ import subprocess
 import pytest
 import yaml
 
+from tests.controller.control_plane import CHART
 from tests.controller.tenant import Application, Tenant
 from tests.support import REPOSITORY
 from tools import fetch
 
-CHART = REPOSITORY / "charts/firesteel"
 MANIFESTS = REPOSITORY / "manifests"
 
 
@@ -55,12 +56,7 @@ def test_the_chart_refuses_a_wrong_value(plane, value):
 
 
 def test_nobody_may_read_tenants_secrets(plane):
-    def may(account, verb, resource):
-        attributes = {"namespace": "default", "verb": verb, "resource": resource}
-        spec = {"user": f"system:serviceaccount:{account}", "resourceAttributes": attributes}
-        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        return plane.call("POST", path, {"spec": spec})["status"]["allowed"]
-
+    may = functools.partial(plane.allows, namespace="default")
     assert may("firesteel:firesteel", "create", "pods")
     assert not any(
         may("firesteel:firesteel", verb, "secrets") for verb in ["get", "list", "create"]

@@ -1,44 +1,18 @@
 """Who may talk to the master, and what the controller makes of their words."""
 
-import base64
-import queue
-
 import grpc
 import pytest
 
+from tests.controller.master import fell_back, field, streams
 from tests.controller.tenant import Pod, eventually
 
 OK, REFUSED = grpc.StatusCode.OK, grpc.StatusCode.UNAUTHENTICATED
 
 
-def field(number, *parts):
-    """A protobuf field: a number below 128, or up to 127 bytes of text or of other fields."""
-    if parts and isinstance(parts[0], int):
-        return bytes([number << 3, *parts])
-    body = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
-    return bytes([number << 3 | 2, len(body)]) + body
-
-
 @pytest.fixture
 def connect(plane, operator):
-    """Opens a stream, trusting the authority in the Secret. Gives it and its queue of batches."""
-    secret = plane.get("/api/v1/namespaces/firesteel/secrets/firesteel-ca")
-    trust = grpc.ssl_channel_credentials(base64.b64decode(secret["data"]["tls.crt"]))
-    options = [("grpc.ssl_target_name_override", "firesteel-master"), ("grpc.enable_http_proxy", 0)]
-    opened = []
-
-    def connect(method, token):
-        channel = grpc.secure_channel(f"127.0.0.1:{operator.port}", trust, options)
-        outbox = queue.SimpleQueue()
-        opened.append((channel, outbox))
-        call = channel.stream_stream(f"/firesteel.v1.Master/{method}")
-        headers = [("authorization", f"Bearer {token}")]
-        return call(iter(outbox.get, None), metadata=headers, timeout=60), outbox
-
-    yield connect
-    for channel, outbox in opened:
-        outbox.put(None)
-        channel.close()
+    with streams(plane, operator) as connect:
+        yield connect
 
 
 @pytest.fixture
@@ -108,7 +82,7 @@ def test_a_fallback_hands_the_executors_to_spark(tenant, connect):
     spec = {"containers": [{"name": "spark-kubernetes-executor", "image": "spark"}]}
     sparks = Pod(tenant, tenant.create("pods", {"metadata": metadata, "spec": spec}))
     _, outbox = connect("Drive", driver.token())
-    outbox.put(field(1, field(1, field(1, 1))) + field(1, field(5, field(2, "Spark is 3.4.4"))))
+    outbox.put(fell_back("Spark is 3.4.4"))
     assert "Spark is 3.4.4" in app.event("SparkSchedulerFallback")
     for executor in ours:
         executor.leave()

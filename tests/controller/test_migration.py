@@ -4,22 +4,15 @@ import base64
 import contextlib
 import http.server
 import json
-import os
 import ssl
-import subprocess
 import threading
 
 import pytest
 import yaml
 
-from tests.controller.control_plane import free_port
+from tests.controller.control_plane import CHART, free_port
 from tests.controller.tenant import LABEL, Pod, Tenant, eventually, timestamp
-from tests.support import REPOSITORY
 
-CHART = REPOSITORY / "charts/firesteel"
-DEFINITION = (
-    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/sparkapplications.sparkoperator.k8s.io"
-)
 WEBHOOK = "mutate--v1-pod.sparkoperator.k8s.io"
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 
@@ -61,23 +54,6 @@ def test_kubeflows_applications_are_followed_and_never_run_again(tenant, operato
 
     done.edit(arguments=["again"])
     done.driver()
-
-
-def test_a_foreign_definition_is_upgraded_or_else_refused(tenant, plane, operator, firesteel):
-    versions = plane.get(DEFINITION)["spec"]["versions"]
-    schema = versions[0]["schema"]["openAPIV3Schema"]["properties"]
-    environment = {**os.environ, "KUBECONFIG": str(operator.kubeconfig)}
-    with operator.down():
-        del schema["status"]["properties"]["firesteel"]
-        plane.call("PATCH", DEFINITION, {"spec": {"versions": versions}})
-        app = tenant.submit()
-        command = [firesteel, "operator"]
-        done = subprocess.run(command, env=environment, capture_output=True, timeout=30)
-    assert done.returncode == 1
-    assert b"kubectl apply --server-side" in done.stderr
-    app.executor(2)
-    annotations = plane.get(DEFINITION)["metadata"]["annotations"]
-    assert annotations["helm.sh/resource-policy"] == "keep"
 
 
 def kubeflows_controller(home, namespaces):

@@ -116,11 +116,13 @@ def test_a_bad_image_is_shown_at_once_and_fails_at_the_deadline(tenant):
     assert "ImagePullBackOff: no such tag" in app.event("SparkDriverPending")
     assert app.error == "pod job-driver is waiting: ImagePullBackOff: no such tag"
     assert app.state == "SUBMITTED"
+    executors = [app.executor(1), app.executor(2)]
 
     tenant.patch(f"{driver.path}/status", {"status": {"startTime": timestamp(seconds_ago=59)}})
     assert "spark.firesteel.startTimeout): ImagePullBackOff" in app.reaches("FAILED").error
     assert driver.read()["spec"]["activeDeadlineSeconds"] == 1
-    assert app.pods("executor") == []
+    for executor in executors:
+        executor.leave()
 
 
 def test_a_volume_that_cannot_be_mounted_is_named(tenant):

@@ -1,4 +1,4 @@
-"""ScheduledSparkApplications. A test makes a slot come by moving `nextRun` into the past."""
+"""ScheduledSparkApplications."""
 
 import subprocess
 from datetime import UTC, datetime, timedelta
@@ -7,47 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 import yaml
 
-from tests.controller.tenant import LABEL, PROGRAM, Application, Resource, Tenant, eventually
+from tests.controller.schedule import TEMPLATE, Schedule, new_year
+from tests.controller.tenant import LABEL, Application, Tenant, eventually
 from tests.support import REPOSITORY
-
-TEMPLATE = {**PROGRAM, "driver": {}, "executor": {}}
-
-
-def new_year(year):
-    return datetime(year, 1, 1, tzinfo=UTC)
-
-
-class Schedule(Resource):
-    plural = "scheduledsparkapplications"
-
-    def __init__(self, tenant, name="nightly", labels=None, **spec):
-        super().__init__(tenant, name)
-        spec = {"schedule": "@yearly", "template": TEMPLATE, **spec}
-        tenant.declare("ScheduledSparkApplication", name, spec, labels=labels)
-
-    @property
-    def state(self):
-        return self.status.get("scheduleState")
-
-    @property
-    def next_run(self):
-        text = self.status.get("nextRun")
-        return text and datetime.fromisoformat(text)
-
-    def run_of(self, year):
-        return Application(self.tenant, f"{self.name}-{new_year(year).timestamp():.0f}000000000")
-
-    def owe(self, year, **status):
-        status |= {"nextRun": f"{year}-01-01T00:00:00Z"}
-        self.tenant.patch(f"{self.path}/status", {"status": status})
-
-    def catches_up(self):
-        eventually(lambda: self.next_run > datetime.now(UTC), "the slot to be dealt with")
-
-    def fire(self, year):
-        self.reaches("Scheduled").owe(year)
-        self.catches_up()
-        return self.run_of(year)
 
 
 def test_runs_start_on_time_as_the_schedules_own(tenant):
@@ -139,7 +101,11 @@ def test_replace_deletes_the_unfinished_run(tenant):
 def test_history_keeps_the_newest_runs_of_each_ending(tenant):
     schedule = Schedule(tenant, successfulRunHistoryLimit=2)
     for year, code in [(2020, 0), (2021, 1), (2022, 0), (2023, 1), (2024, 0)]:
-        schedule.fire(year).driver().exit(code)
+        run = schedule.fire(year)
+        run.driver().exit(code)
+        # Otherwise the write of the history could undo the move of the next slot.
+        names = "pastFailedRunNames" if code else "pastSuccessfulRunNames"
+        eventually(lambda n=names, r=run: r.name in schedule.status.get(n, []), "the history")
     successes, failures = [[schedule.run_of(y).name for y in ys] for ys in [(2024, 2022), (2023,)]]
     eventually(lambda: tenant.names("sparkapplications") == sorted(successes + failures), "pruning")
     eventually(lambda: schedule.status["pastSuccessfulRunNames"] == successes, "the history")

@@ -58,9 +58,10 @@ def test_a_full_quota_is_shown_and_waited_for(tenant):
     tenant.create("resourcequotas", {"metadata": {"name": "few"}, "spec": {"hard": {"pods": "2"}}})
     eventually(lambda: tenant.get("resourcequotas/few")["status"], "the quota to be counted")
     first = tenant.submit("first")
-    assert "exceeded quota" in first.event("SparkExecutorPending")
+    first.driver().start()
+    eventually(lambda: "quota few" in first.admission.get("waitingFor", ""), "the reason")
     second = tenant.submit("second")
-    assert "exceeded quota" in second.event("SparkDriverPending")
+    assert "exceeded quota" in second.event("SparkApplicationQueued")
     assert second.state == "SUBMITTED"
     assert "exceeded quota" in second.error
 
@@ -91,5 +92,6 @@ def test_spark_defaults_are_the_weakest_layer_and_are_waited_for(tenant):
     defaults = "spark.ui.port 4041\nspark.executor.memory 9g\n"
     data = {"spark-defaults.conf": defaults}
     tenant.create("configmaps", {"metadata": {"name": "conf"}, "data": data})
+    app.driver().bind()
     assert app.executor(1).spec["containers"][0]["resources"]["limits"]["memory"] == "896Mi"
     assert app.status["driverInfo"]["webUIPort"] == 4041

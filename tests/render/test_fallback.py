@@ -24,7 +24,8 @@ def test_the_manifest_alone_can_call_for_the_fallback(spec, reason):
     rendering = render(**spec)
     assert rendering.conf[SCHEDULER] == "spark"
     assert reason in rendering.conf[SCHEDULER + ".reason"]
-    assert (len(rendering.all("Pod")), rendering.warnings) == (1, "")
+    # The one executor stands in for those that Spark will make.
+    assert (len(rendering.all("Pod")), rendering.warnings) == (2, "")
 
 
 @pytest.mark.parametrize(

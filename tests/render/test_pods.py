@@ -79,8 +79,8 @@ def test_empty_strings_from_go_clients_are_unset_fields():
     assert render(driver=blank, executor=blank, mainClass="").objects == render().objects
 
 
-def test_dynamic_allocation_by_setting_alone_starts_no_executor():
-    assert len(render(sparkConf={"spark.dynamicAllocation.enabled": "true"}).all("Pod")) == 1
+def test_dynamic_allocation_by_setting_alone_starts_only_its_gang():
+    assert len(render(sparkConf={"spark.dynamicAllocation.enabled": "true"}).all("Pod")) == 2
 
 
 def test_labels_are_layered_beneath_the_operators():

@@ -91,7 +91,7 @@ def test_an_ingress_host_is_allowed_by_namespace():
         (conf(K8S + "allocation.batch.size", "9"), "allocation.batch.size] has no effect"),
         (conf(K8S + "driver.podTemplateFile"), "use spec.driver.template"),
         ({"failureRetries": 3}, "spec.failureRetries has no effect"),
-        ({"batchSchedulerOptions": {"queue": "q"}}, "queue has no effect"),
+        ({"batchSchedulerOptions": {"resources": {"cpu": "1"}}}, "resources has no effect"),
         ({"driver": mounting("v")}, 'spec.driver.volumeMounts cannot mount "v"'),
     ],
 )
