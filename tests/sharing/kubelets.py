@@ -53,7 +53,8 @@ class Kubelets:
             self.plane.open(method, path, body).close()
         except urllib.error.HTTPError as error:
             # The pod has changed or gone, and the watch is about to say so.
-            assert error.code in {404, 409}, error.read()
+            if error.code not in {404, 409}:
+                raise RuntimeError(f"{method} {path}: {error.read()}") from error
 
     @contextlib.contextmanager
     def stalled(self):
