@@ -17,6 +17,7 @@ mod cron;
 mod definitions;
 mod identity;
 mod journal;
+mod lean;
 mod metrics;
 mod parent;
 mod plan;

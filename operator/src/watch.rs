@@ -26,6 +26,7 @@ use tokio::sync::watch;
 
 use crate::{
     admissions::Awaited,
+    lean::LeanPod,
     pod::Pod,
     render::labels,
     worker::{Context, Worker},
@@ -107,12 +108,14 @@ pub struct Watcher {
     workers: Mutex<HashMap<Key, watch::Sender<News>>>,
     /// One for each watch that has yet to get through its first list.
     unlisted: Mutex<Vec<Awaited>>,
+    /// The scopes whose pods have been listed.
+    pods_known: watch::Sender<HashSet<Scope>>,
 }
 
 impl Watcher {
     pub fn new(context: Arc<Context>, scopes: Vec<Scope>) -> Arc<Self> {
         let unlisted = Mutex::new((0..2 * scopes.len()).map(|_| context.admissions.wait_for_caller()).collect());
-        Arc::new(Self { context, unlisted, scopes, workers: Mutex::default() })
+        Arc::new(Self { context, unlisted, scopes, workers: Mutex::default(), pods_known: watch::Sender::default() })
     }
 
     /// Whether every watch has got through its first list.
@@ -153,12 +156,12 @@ impl Watcher {
 
     async fn watch_pods(self: &Arc<Self>, scope: &Scope) {
         let selector = format!("{}=true,{}", labels::LAUNCHED, labels::APP_NAME);
-        let mut events = pin!(self.events::<core::Pod>(scope, Config::default().labels(&selector)));
+        let mut events = pin!(self.events::<LeanPod>(scope, Config::default().labels(&selector)));
         let mut listed = HashSet::new();
         while let Some(event) = events.next().await {
             match event {
                 Event::Init => listed.clear(),
-                Event::InitApply(pod) => {
+                Event::InitApply(LeanPod(pod)) => {
                     listed.extend(pod.uid());
                     self.cache(&pod, Some(Pod::from(&pod)));
                 }
@@ -167,9 +170,10 @@ impl Watcher {
                         news.pods.extract_if(.., |_, pod| !listed.contains(&pod.uid)).count() > 0
                     });
                     listed = HashSet::new();
+                    self.pods_known.send_if_modified(|known| known.insert(scope.clone()));
                 }
-                Event::Apply(pod) => self.cache(&pod, Some(Pod::from(&pod))),
-                Event::Delete(pod) => self.cache(&pod, None),
+                Event::Apply(LeanPod(pod)) => self.cache(&pod, Some(Pod::from(&pod))),
+                Event::Delete(LeanPod(pod)) => self.cache(&pod, None),
             }
         }
     }
@@ -228,6 +232,9 @@ impl Watcher {
     }
 
     async fn work(self: Arc<Self>, key: Key, mut news: watch::Receiver<News>, awaited: Option<Awaited>) {
+        // Sooner, it would ask for each of its pods, and tell admission that it has none.
+        let scopes = [None, Some(key.namespace.clone())];
+        _ = self.pods_known.subscribe().wait_for(move |known| scopes.iter().any(|scope| known.contains(scope))).await;
         let mut worker = Worker::new(self.context.clone(), key.clone(), awaited);
         loop {
             worker.run_until_nothing_is_left(&mut news).await;

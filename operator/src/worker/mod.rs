@@ -33,6 +33,8 @@ use crate::{
 pub const PATIENCE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(30);
+/// Enough for a driver and then a batch of executors. An application with more lets others have a turn.
+const MOST_KEPT: u8 = 2;
 /// A deadline can pass while a report waits for its turn, and call for something more urgent.
 const REPORT_RECHECK: Duration = Duration::from_secs(10);
 
@@ -78,6 +80,8 @@ pub enum Error {
 /// When to reconcile again.
 enum Next {
     Now,
+    /// Now, and in the same turn: pods have been created, and are not let in until they are on record.
+    Record,
     /// At a change, or at this time.
     Later(Option<Timestamp>),
     /// Neither the application nor any pod is left.
@@ -139,18 +143,19 @@ impl Worker {
 
     pub async fn run_until_nothing_is_left(&mut self, news: &mut watch::Receiver<News>) {
         let mut retry = FIRST_RETRY;
-        let mut in_line = None;
+        let (mut in_line, mut turns_kept) = (None, 0);
         loop {
             let latest = news.borrow_and_update().clone();
             // Boxed, so that an application at rest costs little memory.
             let outcome = Box::pin(guarded(self.reconcile(latest))).await;
-            self.turn = None;
+            turns_kept = if matches!(outcome, Ok(Next::Record)) && turns_kept < MOST_KEPT { turns_kept + 1 } else { 0 };
+            self.turn.take_if(|_| turns_kept == 0);
             // News changes its place in line only if it changes the lane.
             in_line.take_if(|(lane, _)| !matches!(outcome, Err(Halt::NeedsTurn(wanted)) if wanted == *lane));
             self.awaited.take_if(|_| outcome.is_ok());
             let wait = match outcome {
                 Ok(Next::Never) => return,
-                Ok(Next::Now) => continue,
+                Ok(Next::Now | Next::Record) => continue,
                 Ok(Next::Later(wake)) => {
                     retry = FIRST_RETRY;
                     wake.into_iter().chain(self.echoes.next_lapse()).min().map_or(Duration::MAX, until)

@@ -24,6 +24,8 @@ pub struct Session {
     pub created: Created,
     /// The gang is bound, though the status may have yet to say so.
     pub is_placed: bool,
+    /// Its driver is on record.
+    pub is_launched: bool,
     /// Dropped at rest, as it is most of a run's memory, and drawn again to create a pod.
     blueprint: Option<Result<Box<Blueprint>, Obstacle>>,
     sizes: BTreeMap<String, Arc<Size>>,
@@ -32,7 +34,7 @@ pub struct Session {
 impl Session {
     pub fn new(key: String, application: firesteel_master::Application) -> Self {
         let (view, (rules, created, sizes)) = (application.view(), Default::default());
-        Self { key, application, view, rules, created, is_placed: false, blueprint: None, sizes }
+        Self { key, application, view, rules, created, is_placed: false, is_launched: false, blueprint: None, sizes }
     }
 
     /// Whether it lacks its rules, or the size of a kind of executor.
@@ -42,6 +44,10 @@ impl Session {
         self.rules.initial_demand.is_none() || is_unsized()
     }
 
+    pub fn is_drawn(&self) -> bool {
+        self.blueprint.is_some()
+    }
+
     pub async fn draw(
         &mut self,
         cluster: &Cluster,
@@ -49,20 +55,17 @@ impl Session {
         app: &Application,
         context: &Context,
     ) -> Result<(), Error> {
-        if !matches!(self.blueprint, Some(Ok(_))) {
-            let drawn = answered(Blueprint::draw(cluster, object, &app.status.submission_id, context).await)?;
-            if let Ok(blueprint) = &drawn {
-                self.rules = blueprint.rules.clone();
-            }
-            self.blueprint = Some(drawn.map(Box::new));
+        let drawn = answered(Blueprint::draw(cluster, object, &app.status.submission_id, context).await)?;
+        if let Ok(blueprint) = &drawn {
+            self.rules = blueprint.rules.clone();
         }
+        self.blueprint = Some(drawn.map(Box::new));
         Ok(())
     }
 
     pub fn rest(&mut self) {
         // A ConfigMap may have changed or gone by the time that an executor must be replaced.
-        let is_launched = self.created.driver.is_some();
-        self.blueprint.take_if(|drawn| !(is_launched && drawn.as_ref().is_ok_and(|drawn| drawn.reads_config_map)));
+        self.blueprint.take_if(|drawn| !(self.is_launched && drawn.as_ref().is_ok_and(|drawn| drawn.reads_config_map)));
     }
 
     /// The size of each kind of executor that the driver wants, besides the one that was submitted.

@@ -115,6 +115,7 @@ impl Worker {
             self.draw(stored).await?;
         }
         if let Some(session) = &mut self.session {
+            session.is_launched = app.status.firesteel.run.as_ref().is_some_and(|run| !run.driver_uid.is_empty());
             session.created.forget_recorded(&app.status);
             (seen.rules, seen.created) = (session.rules.clone(), session.created.clone());
         }
@@ -188,7 +189,11 @@ impl Worker {
             }
         };
         let (has_created, ()) = join(self.act(&stored, plan.actions), warn).await;
-        Ok(if has_created? || is_changed { Next::Now } else { Next::Later(plan.wake) })
+        Ok(match (has_created?, is_changed) {
+            (true, _) => Next::Record,
+            (false, true) => Next::Now,
+            (false, false) => Next::Later(plan.wake),
+        })
     }
 
     fn tell_master(&self, plan: &mut Plan) {
@@ -262,7 +267,7 @@ impl Worker {
             self.cluster.expire(&stored.metadata).await?;
         }
         let creates = actions.iter().any(|action| matches!(action, Action::Launch | Action::CreateExecutor(..)));
-        if creates {
+        if creates && self.session.as_ref().is_some_and(|session| !session.is_drawn()) {
             self.draw(stored).await?;
         }
         if let Some(session) = &mut self.session {
