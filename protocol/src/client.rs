@@ -15,7 +15,7 @@ use crate::{
     DriverEvent, DriverNotice, ExecutorEvent, ExecutorOrder, env,
     link::{Item, MAX_MESSAGE_BYTES, Outbox, PING_INTERVAL, PING_TIMEOUT, WINDOW_BYTES},
     master_client::MasterClient,
-    tls::{SERVER_NAME, prefer_fast_key_exchange},
+    tls::SERVER_NAME,
 };
 
 /// How long a pod goes without a master before it gives up, unless told otherwise.
@@ -124,7 +124,6 @@ pub enum News<R: Role> {
 impl<R: Role> Uplink<R> {
     /// Starts to connect.
     pub fn new(masters: Masters) -> Self {
-        prefer_fast_key_exchange();
         Self { state: State::Connecting(masters.clone().connect().boxed()), masters }
     }
 
