@@ -16,7 +16,7 @@ use k8s_openapi::{
 use kube::{
     Api, Client, Resource, ResourceExt, Result,
     api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, ObjectMeta, Patch, Preconditions},
-    core::Status,
+    core::{Request, Status, request},
 };
 use serde_json::{Value, json};
 
@@ -31,7 +31,7 @@ use crate::{
 pub const ENDS_WITH: &str = "firesteel.dev/ends-with";
 /// The calls that one application makes at a time.
 const PARALLEL_CALLS: usize = 8;
-const MAX_NOTE_BYTES: usize = 1024;
+pub const MAX_NOTE_BYTES: usize = 1024;
 /// A pod that starts in the usual way is not worth a search for warnings.
 const USUAL_START: Duration = Duration::from_secs(4);
 
@@ -119,6 +119,15 @@ impl Cluster {
         Api::namespaced_with(self.client.clone(), &self.key.namespace, kind)
     }
 
+    fn path<K: Resource<DynamicType = ()>>(&self) -> Request {
+        Request::new(K::url_path(&(), Some(&self.key.namespace)))
+    }
+
+    /// Makes a call whose answer is not worth decoding.
+    async fn send(&self, request: Result<axum::http::Request<Vec<u8>>, request::Error>) -> Result<()> {
+        self.client.request_text(request.map_err(kube::Error::BuildRequest)?).await.map(drop)
+    }
+
     pub async fn application(&self) -> Result<Option<DynamicObject>> {
         self.key.applications(&self.client).get_opt(&self.key.name).await
     }
@@ -177,7 +186,7 @@ impl Cluster {
             Action::Unblock(pod) => {
                 self.patch(pod, json!({"metadata": {"uid": pod.uid, "annotations": {GANG: FORMED}}})).await
             }
-            Action::Delete(pod) => self.api::<core::Pod>().delete(&pod.name, &as_of(&pod.version)).await.map(drop),
+            Action::Delete(pod) => self.send(self.path::<core::Pod>().delete(&pod.name, &as_of(&pod.version))).await,
             Action::Release(pod) => {
                 self.delete_leftovers(pod, leftovers.filter(|leftovers| leftovers.driver_uid == pod.uid)).await?;
                 let metadata = json!({"uid": pod.uid, "$deleteFromPrimitiveList/finalizers": [FINALIZER]});
@@ -193,7 +202,8 @@ impl Cluster {
         match known {
             Some(known) => {
                 for (name, uid) in &known.services {
-                    unless_overtaken(self.api::<Service>().delete(name, &if_it_is(Some(uid.clone()))).await)?;
+                    let request = self.path::<Service>().delete(name, &if_it_is(Some(uid.clone())));
+                    unless_overtaken(self.send(request).await)?;
                 }
             }
             None => drop(self.api::<Service>().delete_collection(&DeleteParams::default(), &ended).await?),
@@ -208,8 +218,8 @@ impl Cluster {
         // Nobody applies to our pods, and keeping track of who set which field is most of the API server's work for
         // this write and each of the kubelet's. This is Kubernetes' way to say stop.
         patch["metadata"]["managedFields"] = json!([{}]);
-        let pods = self.api::<core::Pod>();
-        pods.patch_metadata(&pod.name, &Default::default(), &Patch::Strategic(patch)).await.map(drop)
+        self.send(self.path::<core::Pod>().patch_metadata(&pod.name, &Default::default(), &Patch::Strategic(patch)))
+            .await
     }
 
     pub async fn expire(&self, application: &ObjectMeta) -> Result<()> {
@@ -239,7 +249,8 @@ impl Cluster {
 /// Events are a courtesy: one that cannot be stored is still in the log.
 pub async fn store_event(client: &Client, regarding: &ObjectReference, event: &Event, time: Timestamp) {
     let [namespace, name] = [&regarding.namespace, &regarding.name].map(|text| text.clone().unwrap_or_default());
-    let key = Key { namespace, name };
+    let cluster = Cluster { client: client.clone(), key: Key { namespace, name } };
+    let key = &cluster.key;
     tracing::debug!(application = %key, "{}: {}", event.reason, event.message);
     let stored = events::Event {
         metadata: ObjectMeta { generate_name: Some(format!("{}-", key.name)), ..ObjectMeta::default() },
@@ -253,7 +264,8 @@ pub async fn store_event(client: &Client, regarding: &ObjectReference, event: &E
         reporting_instance: Some("firesteel".to_owned()),
         ..events::Event::default()
     };
-    if let Err(error) = Api::namespaced(client.clone(), &key.namespace).create(&Default::default(), &stored).await {
+    let body = serde_json::to_vec(&stored).expect("an event is JSON");
+    if let Err(error) = cluster.send(cluster.path::<events::Event>().create(&Default::default(), body)).await {
         tracing::warn!(application = %key, "cannot store the event {:?}: {error}", event.message);
     }
 }

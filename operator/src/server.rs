@@ -1,12 +1,12 @@
 //! Starts the controller, the master and the health endpoints.
 
-use std::{io, net::SocketAddr, num::NonZeroU16, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, num::NonZeroU16, panic, sync::Arc, time::Duration};
 
 use axum::{Router, http::StatusCode, routing::get};
 use firesteel_master::{Master, ServeError};
 use futures::FutureExt;
 use kube::Client;
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, sync::oneshot, task::JoinSet};
 
 use crate::{
     admissions::Admissions,
@@ -124,21 +124,30 @@ pub async fn serve(options: Options) -> Result<(), StartError> {
     let authenticator =
         Arc::new(PodAuthenticator { client: client.clone(), members, namespaces: options.borders.watched().to_vec() });
     let watcher = Watcher::new(context.clone(), options.borders.scopes());
-    let (surveyed, surveying_room) = survey(&admissions, &client, &scopes);
-    tokio::select! {
+    // Each is a task, so that news for one does not poll all the others. They end when the set is dropped.
+    let mut parts = JoinSet::new();
+    parts.spawn(storing_events.map(Ok));
+    parts.spawn(surveying.map(Ok));
+    parts.spawn(parent::run(context.clone(), scopes.clone()).map(Ok));
+    let (listed, surveyed) = oneshot::channel();
+    parts.spawn(async move {
+        let (surveyed, surveying_room) = survey(&admissions, &client, &scopes);
+        let surveyed = surveyed.map(|()| _ = listed.send(()));
+        tokio::join!(surveyed, surveying_room, admissions.keep_time(), admissions.report_queues(&client));
+        Ok(())
+    });
+    let pages = axum::serve(metrics_listener, endpoints(context.clone(), watcher.clone()));
+    parts.spawn(async { pages.await.map_err(|error| StartError::Listen(options.metrics_listen, error)) });
+    parts.spawn(async move {
         // A claim is sized and ordered by what the survey finds.
-        () = surveyed.then(|()| watcher.run()) => Ok(()),
-        () = surveying_room => Ok(()),
-        () = admissions.keep_time() => Ok(()),
-        () = admissions.report_queues(&client) => Ok(()),
-        () = parent::run(context.clone(), options.borders.scopes()) => Ok(()),
-        () = surveying => Ok(()),
-        () = storing_events => Ok(()),
-        served = context.master.clone().serve(master_listener, &authority, authenticator) => Ok(served?),
-        served = axum::serve(metrics_listener, endpoints(context.clone(), watcher.clone())) => {
-            served.map_err(|error| StartError::Listen(options.metrics_listen, error))
-        }
-    }
+        _ = surveyed.await;
+        watcher.run().await;
+        Ok(())
+    });
+    let master = context.master.clone();
+    parts.spawn(async move { Ok(master.serve(master_listener, &authority, authenticator).await?) });
+    let first_to_end = parts.join_next().await.expect("the set is not empty");
+    first_to_end.unwrap_or_else(|failed| panic::resume_unwind(failed.into_panic()))
 }
 
 fn endpoints(context: Arc<Context>, watcher: Arc<Watcher>) -> Router {

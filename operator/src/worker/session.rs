@@ -64,6 +64,10 @@ impl Session {
     }
 
     pub fn rest(&mut self) {
+        if self.created.executors.is_empty() {
+            // An emptied map keeps its first node, which has room for eleven pods.
+            self.created.executors = BTreeMap::new();
+        }
         // A ConfigMap may have changed or gone by the time that an executor must be replaced.
         self.blueprint.take_if(|drawn| !(self.is_launched && drawn.as_ref().is_ok_and(|drawn| drawn.reads_config_map)));
     }

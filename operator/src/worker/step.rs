@@ -181,7 +181,7 @@ impl Worker {
         if !warnings.is_empty() {
             self.need_turn(lane)?;
         }
-        notes.into_iter().for_each(|note| self.context.journal.note(&stored.reference, note));
+        self.context.journal.note(&stored.reference, notes);
         let client = self.cluster.client.clone();
         let warn = async {
             for warning in &warnings {
