@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -84,6 +85,33 @@ def test_the_operator_succeeds_beside_an_endless_sidecar_and_cleans_up(run_dag, 
 def test_the_operator_fails_with_the_programs_exception(run_dag):
     output = run_dag("submit", smallest("raises", "raises.py"), succeeds=False)
     assert streamed(output, CAUSE), output
+
+
+@pytest.mark.full
+def test_a_task_that_times_out_in_line_and_is_retried_runs_its_job_once(run_dag, cluster):
+    def tries():
+        found = cluster.find("sparkapplications")
+        numbers = [item["spec"]["driver"]["labels"]["try_number"] for item in found]
+        apps = [Application(cluster, item["metadata"]["name"]) for item in found]
+        return dict(zip(numbers, apps, strict=True))
+
+    with ThreadPoolExecutor() as background, cluster.queue("held", maxApplications=0) as queue:
+        airflow = background.submit(run_dag, "retry", smallest("total", "total.py"))
+        wait_until(lambda: airflow.done() or "2" in tries(), "the retry")
+        assert not airflow.done(), airflow.result()
+        wait_until(lambda: tries()["2"].admission().get("place"), "the retry to be in line")
+        # Room for both, so that only the operator keeps the first from running.
+        cluster.kubectl("patch", queue, "--type=merge", '--patch={"spec": {"maxApplications": 2}}')
+        output = airflow.result()
+
+    first, second = tries()["1"], tries()["2"]
+    assert "Spark job submitted but not yet started" in output
+    assert streamed(output, ANSWER), output
+    assert second.name in first.finish("FAILED").status()["applicationState"]["errorMessage"]
+    assert "executionAttempts" not in first.status()
+    assert second.finish().status()["executionAttempts"] == 1
+    drivers = cluster.find("pods", "--selector=spark-role=driver")
+    assert [pod["metadata"]["name"] for pod in drivers] == [second.driver]
 
 
 @pytest.mark.full

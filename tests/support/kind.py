@@ -99,6 +99,20 @@ class Cluster:
         self.kubectl("apply", "--filename=-", stdin=json.dumps(manifest))
         return Application(self, manifest["metadata"]["name"])
 
+    @contextlib.contextmanager
+    def queue(self, name: str, **spec: object) -> Iterator[str]:
+        """A SparkQueue that is open to this namespace alone. Gives kubectl's name for it."""
+        metadata = {"name": f"{self.namespace}-{name}"}
+        head = {"apiVersion": "firesteel.dev/v1alpha1", "kind": "SparkQueue", "metadata": metadata}
+        self.apply(head | {"spec": {"namespaces": [self.namespace], **spec}})
+        queue = f"sparkqueue/{metadata['name']}"
+        try:
+            # The operator has seen it once it has a status.
+            self.kubectl("wait", queue, "--for=jsonpath={.status.running}=0", "--timeout=2m")
+            yield queue
+        finally:
+            self.kubectl("delete", queue)
+
     def operator(self) -> "Operator":
         home = Cluster(self.name, self.kubeconfig)
         pods = home.find("pods", "--field-selector=status.phase=Running")
@@ -186,6 +200,10 @@ class Application:
     def state(self) -> str:
         return str(self.status().get("applicationState", {}).get("state", ""))
 
+    def admission(self) -> Object:
+        admission: Object = self.status().get("firesteel", {}).get("admission", {})
+        return admission
+
     def logs(self, *flags: str) -> str:
         return self.cluster.kubectl("logs", self.driver, "-c", "spark-kubernetes-driver", *flags)
 
@@ -201,6 +219,9 @@ class Application:
     def events(self) -> list[Object]:
         about = f"involvedObject.kind=SparkApplication,involvedObject.name={self.name}"
         return self.cluster.find("events", f"--field-selector={about}")
+
+    def messages(self, reason: str) -> list[str]:
+        return [event["message"] for event in self.events() if event["reason"] == reason]
 
     def wait_for_state(self, *states: str) -> str:
         """Returns the first of `states`, or of the final states, that the application reaches."""
