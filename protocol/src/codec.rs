@@ -7,7 +7,7 @@ use tonic::codec::{BufferSettings, Codec};
 use tonic_prost::{ProstDecoder, ProstEncoder};
 
 /// A buffer grows to fit each message, so this limits nothing. The default is 8 KiB.
-const FIRST_BYTES: usize = 512;
+const FIRST_BYTES: usize = 64;
 /// Messages that are ready together are sent together, up to this size, as they are by default.
 const YIELD_BYTES: usize = 32 << 10;
 
