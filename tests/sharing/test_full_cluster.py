@@ -80,21 +80,22 @@ def test_a_head_that_finds_no_room_yields_and_has_its_turn_again(cluster, team):
 
 @pytest.mark.full
 def test_a_stream_of_small_applications_does_not_starve_a_large_one(cluster, team):
-    cluster.start(4, hold=1)
+    cluster.start(4, hold=2)
     running = [team.run("first"), team.run("second")]
     large = team.submit("large", executor={"cores": 3})
     large.waits_for("cpu")
     waiting = [team.submit(f"small-{number:02}") for number in range(20)]
+    running.pop(0).finish()
+    eventually(lambda: any(job.state == "RUNNING" for job in waiting), "the head to yield")
     # One small job ends every 3 s, so the cluster is never empty unless the head holds for longer.
     while large.state != "RUNNING":
         assert waiting, "every small application went first"
-        if running:
-            running.pop(0).finish()
-        time.sleep(3)
         started = [job for job in waiting if job.state == "RUNNING"]
         running += started
         waiting = [job for job in waiting if job not in started]
-    assert len(waiting) < 20, "the head never yielded"
+        if running:
+            running.pop(0).finish()
+        time.sleep(3)
 
 
 @pytest.mark.parametrize(

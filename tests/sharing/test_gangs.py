@@ -133,7 +133,8 @@ def test_executors_beyond_the_gang_do_not_delay_it_and_come_as_room_does(cluster
 
 def test_executors_beyond_the_gang_are_created_with_it_when_there_is_room(cluster, team):
     cluster.start(8)
-    job = team.submit(executors=3, driver=ELSEWHERE)
+    # No such scheduler runs, so the driver is neither bound nor turned down.
+    job = team.submit(executors=3, driver={"schedulerName": "absent"})
     job.executor(3)
     assert job.run["placing"]
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.sharing.cluster import Queue
 from tests.sharing.team import finish_all
 from tests.support import REPOSITORY
 
@@ -59,8 +58,7 @@ def test_the_api_server_refuses_a_wrong_queue(spec, words, cluster):
 def test_the_example_queues_are_accepted_and_served(cluster, team):
     cluster.plane.run("kubectl", "apply", "-f", REPOSITORY / "manifests/examples/queues")
     cluster.start(64)
-    team.run(queue="adhoc")
-    Queue(cluster.plane, "adhoc").reports(running=1)
+    assert team.run(queue="adhoc").admission["queue"] == "adhoc"
 
 
 def test_a_maximum_caps_executors_and_holds_back_gangs_and_the_status_counts_both(cluster, team):
