@@ -26,7 +26,7 @@ controller:
   # 1, or 0 to stop the operator.
   replicas: 1
   revisionHistoryLimit: 10
-  # How many applications are reconciled at once.
+  # How many applications are reconciled at once. As many again may be recording their end.
   workers: 10
   # How long the first gang in line holds up others on a full cluster before it yields.
   gangHoldSeconds: 60
