@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Admission, Id, Pods, books::Entry, contest::Contest};
+use super::{Admission, Id, Obstacle, Pods, books::Entry, contest::Contest};
 use crate::Time;
 
 /// An application may have this many executors with no node, or as many as it has with one. An autoscaler needs to
@@ -18,9 +18,12 @@ impl Admission {
     /// Takes back what has no node and must not get one, and grants more for kube-scheduler to queue.
     pub(super) fn settle_extras(&mut self, id: Id, contest: &Contest, now: Time) {
         let entry = &self.books[id];
+        // Other obstacles than room mostly pass, as when a new volume claim is bound.
+        let lacks_room = matches!(entry.claim.obstacle, Some(Obstacle::NoRoom(_) | Obstacle::Quota));
+        let is_stuck = entry.stumbled.is_some_and(|since| lacks_room || now >= since + self.settling());
         let kept = entry.kinds().map(|(pods, granted)| match entry.is_running() {
             // Its own executors may have taken the room that the rest of its gang needs.
-            false if entry.stumbled.is_some() => granted.min(pods.needed),
+            false if is_stuck => granted.min(pods.needed),
             true if self.must_give_way(entry, pods, contest) => granted.min(pods.needed.max(pods.bound)),
             _ => granted,
         });

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Time,
-    admission::{Admission, Grant, Id, Queue, Quota, Selector, Size, Try},
+    admission::{Admission, Grant, Id, Obstacle, Queue, Quota, Selector, Size, Stage, Try},
 };
 
 const CORE: Shape = Shape(1, 1);
@@ -227,5 +227,27 @@ fn a_quota_counts_the_pods_that_it_selects_under_its_own_names() {
         admission.claim(Time::ZERO, id, claim.clone());
         let grants = admission.advance(Time::ZERO);
         assert!(matches!(&grants[..], [(_, Grant::Run { pods, .. })] if pods["executor"] == executors), "{grants:?}");
+    }
+}
+
+#[test]
+fn a_gang_gives_up_its_other_executors_at_once_only_for_lack_of_room() {
+    let mut world = world(1);
+    let id = world.submit(Job::new("a", 1, CORE, DAY).wanting(3));
+    let no_room = Obstacle::NoRoom(vec!["cpu".into()]);
+    for (obstacle, lasting, executors) in
+        [(no_room, seconds(1), 1), (Obstacle::Other, seconds(1), 3), (Obstacle::Other, HOLD, 1)]
+    {
+        let mut claim = world.apps[&id].claim(&world.cluster);
+        let mut admission = Admission::new(HOLD);
+        admission.claim(Time::ZERO, id, claim.clone());
+        let mut grants = admission.advance(Time::ZERO);
+        (claim.stage, claim.obstacle) = (Stage::Placing, Some(obstacle));
+        admission.claim(Time::ZERO, id, claim);
+        grants.extend(admission.advance(lasting));
+        assert!(
+            matches!(&grants[..], [.., (_, Grant::Run { pods, .. })] if pods["executor"] == executors),
+            "{grants:?}"
+        );
     }
 }
