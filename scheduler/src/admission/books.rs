@@ -36,6 +36,7 @@ pub(super) struct Entry {
     pub queue: String,
     pub objection: Option<Objection>,
     pub admitted: Option<Time>,
+    pub was_ever_admitted: bool,
     /// How many it may have of each of `claim.pods`.
     pub granted: Vec<u32>,
     /// When it was admitted, or the number of its pods last changed.
@@ -227,6 +228,7 @@ impl Books {
     }
 
     pub fn put(&mut self, mut entry: Entry) {
+        entry.was_ever_admitted |= entry.admitted.is_some();
         entry.repaying &= entry.is_draining();
         self.post(&entry, true);
         self.entries.insert(entry.id, entry);

@@ -120,7 +120,8 @@ impl Admission {
         }
         let known = self.books.take(id);
         let is_adopted = match claim.stage {
-            Stage::Placing => known.is_none(),
+            // A gang that was never admitted here is another operator's doing, and no withdrawal of ours.
+            Stage::Placing => known.as_ref().is_none_or(|entry| !entry.was_ever_admitted),
             Stage::Running => known.as_ref().is_none_or(|entry| entry.admitted.is_none()),
             Stage::Waiting | Stage::Ended => false,
         };

@@ -251,3 +251,16 @@ fn a_gang_gives_up_its_other_executors_at_once_only_for_lack_of_room() {
         );
     }
 }
+
+#[test]
+fn a_gang_that_another_operator_admitted_is_adopted_and_not_withdrawn() {
+    let mut world = world(1);
+    let id = world.submit(Job::new("a", 1, CORE, DAY));
+    let mut claim = world.apps[&id].claim(&world.cluster);
+    let mut admission = Admission::new(HOLD);
+    admission.claim(Time::ZERO, id, claim.clone());
+    claim.stage = Stage::Placing;
+    admission.claim(Time::ZERO, id, claim);
+    let grants = admission.advance(Time::ZERO);
+    assert!(matches!(&grants[..], [(_, Grant::Run { .. })]), "{grants:?}");
+}
